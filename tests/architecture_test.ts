@@ -40,7 +40,7 @@ const loadedWith = (file: string) => targets(file, /^(?:import|export) (?!type )
 const filesWith = (pattern: RegExp) => [...files].filter(([, text]) => pattern.test(text)).map(([name]) => name);
 
 Deno.test("imports point down the list of layers", () => {
-  assert.ok(importsOf("cli/open.ts").includes("session/host.ts"), "imports are not being found");
+  assert.ok(importsOf("cli/launch.ts").includes("session/host.ts"), "imports are not being found");
   for (const file of files.keys()) {
     assert.ok(LAYERS.includes(layerOf(file)), `${file} is in no layer`);
     for (const target of importsOf(file)) {

@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { marked, type Token } from "marked";
 import { FLAG_LIST, spellingsOf, VERB_NAMES } from "../src/cli/flags.ts";
-import { BUILTIN_COMMANDS } from "../src/commands/registry.ts";
 import { DEFAULT_COMMANDS } from "../src/extensions/prompts/library.ts";
+import { BUILTIN_COMMANDS } from "../src/session/commands/registry.ts";
 import { CHECKOUT } from "./support/scratch.ts";
 
 const README = join(CHECKOUT, "README.md");

@@ -73,7 +73,7 @@ kolk_unpack() {
   PATH=$kolk_path
 }
 
-[ -d "$PWD" ] || kolk_fail 2 "The working directory no longer exists. Change to one that does."
+[ -d "$PWD" ] || kolk_fail 2 "The working directory no longer exists. Change to an existing directory."
 
 # A relative folder would let the project in the working directory supply the program.
 kolk_cache= kolk_temp=/tmp

@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { tryOrUndefined } from "../../src/util/attempt.ts";
 import { CHECKSUMS_FILE } from "../../src/release/checksums.ts";
-import { BUILD, type BuildInfo } from "../../src/release/stamp.ts";
+import { BUILD, type BuildInfo } from "../../src/platform/build_info.ts";
 import { Failure } from "./failure.ts";
 import { attempt } from "./programs.ts";
 
 /** The public half of the key that signed the checkout's CHECKSUMS.sig. */
 export const PUBLIC_KEY_FILE = "release.pub";
 
-/** As in src/release/stamp.ts. */
+/** As in src/platform/build_info.ts. */
 const PLACEHOLDER = "KOLK_STAMP";
 
 /** The stamp of a build for this machine. Its date is the commit's, so that building twice gives the same. */
@@ -31,5 +31,5 @@ export async function copyStamped(bundle: string, stamp: BuildInfo, folder: stri
     isStamped ||= code.includes(PLACEHOLDER);
     await Deno.writeTextFile(join(folder, name), code.replaceAll(PLACEHOLDER, () => `(${JSON.stringify(stamp)})`));
   }
-  if (!isStamped) throw new Failure(`The bundle has no ${PLACEHOLDER} to replace. See src/release/stamp.ts.`);
+  if (!isStamped) throw new Failure(`The bundle has no ${PLACEHOLDER} to replace. See src/platform/build_info.ts.`);
 }

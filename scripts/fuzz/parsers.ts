@@ -4,7 +4,7 @@ import { taskInstruction } from "../../src/agent/guided/instructions.ts";
 import { readSteps } from "../../src/agent/guided/reply_parser.ts";
 import { announcesAction, repeatedPassage, repeatsPhrase } from "../../src/agent/stalls.ts";
 import { parseArguments } from "../../src/cli/arguments.ts";
-import { readNewEntry } from "../../src/commands/mcp/new_entry.ts";
+import { readNewEntry } from "../../src/session/commands/mcp.ts";
 import { parseJsonc } from "../../src/config/jsonc.ts";
 import { splitToolList, translateRule } from "../../src/extensions/claude_rules.ts";
 import { parseHookOutput } from "../../src/extensions/hooks/output.ts";
@@ -34,7 +34,7 @@ import { editText } from "../../src/tools/edits/edit_text.ts";
 import { hunksIn } from "../../src/merge/hunks.ts";
 import { mergeBlock, type MergeContext } from "../../src/merge/merge.ts";
 import { parseQuery } from "../../src/tools/symbols/symbol.ts";
-import { InputDecoder } from "../../src/tui/terminal/input.ts";
+import { InputDecoder } from "../../src/tui/terminal/input_decoder.ts";
 import { MarkdownStream } from "../../src/tui/text/markdown_stream.ts";
 import { CALLS, CODE, FAILURES, KEYS, MARKDOWN, PROMPTS, RULES, SECRETS, SHELL } from "./pieces.ts";
 

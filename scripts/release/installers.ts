@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { BuildInfo } from "../../src/release/stamp.ts";
+import type { BuildInfo } from "../../src/platform/build_info.ts";
 
 export const INSTALLERS = ["install.sh", "install.ps1"];
 

@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { isWithin, realPath } from "../../src/platform/paths.ts";
 import { messageOf } from "../../src/protocol/errors.ts";
-import { BUILD } from "../../src/release/stamp.ts";
+import { BUILD } from "../../src/platform/build_info.ts";
 import { isVersion } from "../../src/release/update.ts";
 import { Failure } from "../build/failure.ts";
 import { type Target, TARGETS } from "./targets.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { assetName } from "../../src/release/checksums.ts";
-import type { BuildInfo } from "../../src/release/stamp.ts";
+import type { BuildInfo } from "../../src/platform/build_info.ts";
 import { compile } from "../build/compile.ts";
 import { Failure } from "../build/failure.ts";
 import { attempt, run } from "../build/programs.ts";

@@ -67,6 +67,6 @@ async function accepts(summary: string): Promise<boolean> {
     console.error("To accept, run 'npm run model' (or 'deno task model') in kolk's checkout, then start again.");
     return false;
   }
-  const { askYesOrNo } = await import("../../src/cli/dialogs.ts");
+  const { askYesOrNo } = await import("../../src/cli/plain/dialogs.ts");
   return await askYesOrNo("Set it up now?") ?? Deno.exit(EXIT.interrupted);
 }

@@ -17,7 +17,7 @@ import {
 
 export interface Invocation {
   action: Verb | "version" | "run";
-  /** The arguments that are no flags. */
+  /** The positional arguments. */
   words: string[];
   prompt: string | undefined;
   /** `-p` was given. */
@@ -42,7 +42,7 @@ export interface ServeOptions {
 }
 
 export class UnknownFlag extends KolkError {
-  /** `words` are the arguments before it that are no flags. */
+  /** A flag that kolk does not have. `words` are the positional arguments before it. */
   constructor(readonly flag: string, readonly words: string[]) {
     super(`Unknown option ${flag}. 'kolk help' lists the options.`, { kind: "usage" });
   }
@@ -57,35 +57,35 @@ export function parseArguments(argv: readonly string[]): Invocation {
     const shown = containsKey(`${last("prompt")} ${words.join(" ")}`) ? HIDDEN : words[0];
     throw usageError(`Unexpected argument "${shown}". Put the whole prompt in quotes after -p.`);
   }
-  if (given.has("resume") && given.has("session")) throw usageError("Give -r or --session, not both.");
+  if (given.has("resume") && given.has("session")) throw usageError("-r and --session cannot be used together.");
 
   const choice = <T extends string>(name: FlagName, choices: readonly T[]): T | undefined => {
     const word = last(name);
     const chosen = word === undefined ? undefined : matchChoice(choices, word);
     if (word === undefined || chosen) return chosen;
-    throw usageError(`--${name} does not take "${word}". Use one of: ${choices.join(", ")}.`);
+    throw usageError(`Invalid value "${word}" for --${name}. Use one of: ${choices.join(", ")}.`);
   };
   const amount = (name: FlagName, least: number): number | undefined => {
     const word = last(name);
     if (word === undefined) return undefined;
     if (/^(\d+\.?\d*|\.\d+)$/.test(word) && Number(word) >= least) return Number(word);
     throw usageError(
-      `--${name} does not take "${word}". Give a plain number ${least ? "above zero" : "of dollars"}, such as 2.5.`,
+      `Invalid value "${word}" for --${name}. Expected a number ${least ? "above zero" : "of dollars"}, such as 2.5.`,
     );
   };
   const count = (name: FlagName, most: number): number | undefined => {
     const word = last(name);
     if (word === undefined) return undefined;
     if (/^\d+$/.test(word) && Number(word) <= most) return Number(word);
-    throw usageError(`--${name} does not take "${word}". Give a whole number from 0 to ${most}.`);
+    throw usageError(`Invalid value "${word}" for --${name}. Expected a whole number from 0 to ${most}.`);
   };
   const id = last("session");
   const action = actionOf(given, oneShot, words);
   const misplaced = FLAG_LIST.find(({ name, verb }) => verb && verb !== action && given.has(name));
   if (misplaced && action !== "help" && action !== "version") {
-    throw usageError(`--${misplaced.name} belongs to 'kolk ${misplaced.verb}'. Give it there, or leave it out.`);
+    throw usageError(`--${misplaced.name} can only be used with 'kolk ${misplaced.verb}'.`);
   }
-  if (given.has("stdio") && given.has("acp")) throw usageError("Give --stdio or --acp, not both.");
+  if (given.has("stdio") && given.has("acp")) throw usageError("--stdio and --acp cannot be used together.");
   return {
     action,
     words,
@@ -131,7 +131,7 @@ function isFlag(word: string | undefined): boolean {
   return FLAG_LIST.some(({ name, short }) => word?.split("=")[0] === `--${name}` || (short && word === `-${short}`));
 }
 
-/** Does not use `parseArgs`, since `node:util` takes a tenth of a launch to load. A value may start with a dash. */
+/** Avoids `parseArgs`, because loading `node:util` takes a tenth of a launch. A value may start with a dash. */
 function readTokens(args: string[]): { given: Map<string, string[]>; words: string[] } {
   const given = new Map<string, string[]>();
   const words: string[] = [];
@@ -148,7 +148,7 @@ function readTokens(args: string[]): { given: Map<string, string[]>; words: stri
       throw usageError(`${typed} needs a value: ${typed} <${flag.value}>.`);
     }
     if (!flag.value && attached !== undefined) {
-      if (typed.startsWith("--")) throw usageError(`${typed} takes no value. Give it alone.`);
+      if (typed.startsWith("--")) throw usageError(`${typed} does not take a value.`);
       // Short flags may be grouped, as in -rp.
       args.unshift(`-${attached}`);
     }
@@ -171,7 +171,7 @@ function verbOf([first, second, third]: readonly string[]): Invocation["action"]
   if (second && verb !== "help") {
     const hint = verb === "sessions" ? ` To act on one, use the slash command: kolk -p "/sessions <action>".` : "";
     throw usageError(
-      `'kolk ${verb}' takes no "${second}".${hint} To send these words as a prompt, put them in quotes after -p.`,
+      `Unexpected argument "${second}" for 'kolk ${verb}'.${hint} To send these words as a prompt, put them in quotes after -p.`,
     );
   }
   return verb;

@@ -15,7 +15,7 @@ export class AsyncWriter {
 
   constructor(private readonly open: () => Promise<Sink>, private readonly onLost?: (error: unknown) => void) {}
 
-  /** Resolves when all that was given so far is written, or lost. */
+  /** Resolves when everything queued so far has been written or lost. */
   get written(): Promise<void> {
     return this.#written;
   }
@@ -41,13 +41,13 @@ export class AsyncWriter {
   }
 }
 
-/** A pipe is opened anew, to get around the buffer of `Deno.stdout`. */
+/** Reopens a pipe to bypass the buffer of `Deno.stdout`. */
 export async function openStdout(): Promise<Sink> {
   if (!describe("/dev/stdout")?.isFifo) return Deno.stdout;
   return await Deno.open("/dev/stdout", { write: true }).catch(() => Deno.stdout);
 }
 
-/** As after `2>&1`. */
+/** Whether both streams go to the same file, as after `2>&1`. */
 export function stderrJoinsStdout(): boolean {
   const [out, err] = [describe("/dev/stdout"), describe("/dev/stderr")];
   return Boolean(out?.ino) && out?.ino === err?.ino && out?.dev === err?.dev;

@@ -1,13 +1,13 @@
-// Scripts for Tab completion. They hold every word, so that a key press starts no process.
+// Shell completion scripts. They contain every word, so that completing starts no process.
+import { BUILTIN_COMMANDS } from "../session/commands/registry.ts";
 import { quoteWord } from "../util/text.ts";
-import { SLASH_COMMANDS } from "../session/help.ts";
 import { FLAG_LIST, type ShellName, spellingsOf, VERB_NAMES, VERBS } from "./flags.ts";
 
 type Described = readonly [word: string, meaning: string];
 
 const verbs = (): Described[] => Object.entries(VERBS);
-const slashCommands = (): Described[] => SLASH_COMMANDS.map(({ name, summary }) => [`/${name}`, summary]);
-const helpTopics = (): string => [...new Set([...VERB_NAMES, ...SLASH_COMMANDS.map(({ name }) => name)])].join(" ");
+const slashCommands = (): Described[] => BUILTIN_COMMANDS.map(({ name, summary }) => [`/${name}`, summary]);
+const helpTopics = (): string => [...new Set([...VERB_NAMES, ...BUILTIN_COMMANDS.map(({ name }) => name)])].join(" ");
 
 function flagsOf(verb: string | undefined): Described[] {
   return FLAG_LIST.filter((flag) => flag.verb === verb).map(({ name, help }) => [`--${name}`, help]);

@@ -1,18 +1,18 @@
-// Words such as `version` or `stats` are meant for kolk, and a model would only guess at them.
+// Catches words such as `version` or `stats`, which are meant for kolk and should not be sent to a model.
 import { diffChars } from "diff";
 import { usageError } from "../protocol/errors.ts";
 import { containsKey } from "../protocol/key_redaction.ts";
-import { SLASH_COMMANDS } from "../session/help.ts";
+import { BUILTIN_COMMANDS } from "../session/commands/registry.ts";
 import { VERB_NAMES } from "./flags.ts";
 
-const OUTER_FORMS = new Map([
+const CLI_EQUIVALENTS = new Map([
   ["resume", "--resume"],
   ["gateway", "serve"],
   ["completion", "help --completions bash"],
   ["completions", "help --completions bash"],
 ]);
 
-const OTHER_NAMES = new Map(Object.entries({
+const ALIASES = new Map(Object.entries({
   dashboard: "dash",
   keys: "key",
   login: "plogin",
@@ -20,7 +20,7 @@ const OTHER_NAMES = new Map(Object.entries({
   upgrade: "update",
 }));
 
-/** Commands whose name starts no request of two words, as that of /update does in `kolk update readme`. */
+/** Commands whose name cannot start a two-word prompt, unlike "update" in `kolk update readme`. */
 const NOUNS = [
   "config",
   "dash",
@@ -36,20 +36,20 @@ const NOUNS = [
   "theme",
 ];
 
-export function refuseNearVerb(words: readonly string[]): void {
+export function rejectMistypedCommand(words: readonly string[]): void {
   const [word = "", second] = words;
-  const form = second === undefined ? outerForm(word.toLowerCase()) : undefined;
-  const advice = form ? `Did you mean 'kolk ${form}'?` : movedVerb(words);
+  const form = second === undefined ? cliEquivalent(word.toLowerCase()) : undefined;
+  const advice = form ? `Did you mean 'kolk ${form}'?` : slashCommandHint(words);
   if (advice) throw usageError(`${advice} To send this as a prompt, put it in quotes after -p.`);
 }
 
 /**
- * Says where a verb went that is a slash command. The words after it may hold a key, so they are not shown.
- * A `flag` after them is never just dropped: `update --check` must not become the /update that installs.
+ * Points to the slash command that a word names. The words after it may contain a key, so they are not shown. A `flag`
+ * is never silently dropped: `update --check` must not become the /update that installs.
  */
-export function movedVerb(words: readonly string[], flag?: string): string | undefined {
+export function slashCommandHint(words: readonly string[], flag?: string): string | undefined {
   const [word = "", second, third] = words.map((each) => each.toLowerCase());
-  const command = SLASH_COMMANDS.find(({ name }) => name === (OTHER_NAMES.get(word) ?? word));
+  const command = BUILTIN_COMMANDS.find(({ name }) => name === (ALIASES.get(word) ?? word));
   if (!command) return undefined;
   const { name, usage = "" } = command;
   const actions: string[] = usage.replace(/<[^>]*>/g, "").match(/[\w-]+/g) ?? [];
@@ -62,8 +62,8 @@ export function movedVerb(words: readonly string[], flag?: string): string | und
   return `'kolk ${word}' is the slash command /${name}. Type it in a session, or run 'kolk -p ${line}'.`;
 }
 
-function outerForm(word: string): string | undefined {
-  return OUTER_FORMS.get(word) ??
+function cliEquivalent(word: string): string | undefined {
+  return CLI_EQUIVALENTS.get(word) ??
     (isNearly(word, "version") ? "--version" : VERB_NAMES.find((verb) => isNearly(word, verb)));
 }
 

@@ -1,15 +1,16 @@
-// commander takes longer to load than all the rest of a launch, so it only wraps the help and suggests flags.
+// Loading commander takes longer than the rest of a launch, so it is used only to wrap help and suggest flags.
 import { Command, Help } from "commander";
-import { tryOrUndefined } from "../util/attempt.ts";
+import { BUILD, describeBuild } from "../platform/build_info.ts";
 import { type KolkError, messageOf, usageError } from "../protocol/errors.ts";
-import { type CommandSynopsis, SLASH_COMMANDS } from "../session/help.ts";
+import type { CommandHelp } from "../session/client.ts";
+import { BUILTIN_COMMANDS } from "../session/commands/registry.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import type { UnknownFlag } from "./arguments.ts";
 import { completionScript } from "./completions.ts";
+import { slashCommandHint } from "./did_you_mean.ts";
 import { EXIT } from "./exit_codes.ts";
 import { FLAG_LIST, spellingsOf, type Verb, VERB_NAMES, VERBS } from "./flags.ts";
-import { movedVerb } from "./did_you_mean.ts";
-import type { Launch } from "./open.ts";
-import { BUILD, describeBuild } from "./version.ts";
+import type { Launch } from "./launch.ts";
 
 type Row = readonly [term: string, meaning: string];
 
@@ -18,29 +19,29 @@ type Section = readonly [heading: string, rows?: readonly Row[]];
 
 const WIDTH = { least: 60, most: 110, ofTerms: 30 };
 
-const ABOUT = "kolk is a terminal coding agent for the model on your own machine. It finds your Ollama by itself; " +
+const ABOUT = "kolk is a terminal coding agent for the model on your own machine. It detects Ollama automatically; " +
   "any OpenAI-compatible server, key or subscription works too.";
 
-const WAYS_IN: readonly Row[] = [
-  ["kolk [prompt]", "open a session; one turn only when stdin or stdout is no terminal"],
+const USAGE_ROWS: readonly Row[] = [
+  ["kolk [prompt]", "start a session; runs one turn if stdin or stdout is not a terminal"],
   ["kolk -p <prompt>", "run one turn, or one slash command, and exit"],
-  ["kolk -r", "go on with the latest session of this directory"],
+  ["kolk -r", "resume the latest session in this directory"],
 ];
 
 const EXIT_MEANINGS: Record<keyof typeof EXIT, string> = {
-  ok: "finished",
-  failed: "the turn failed, or the project's check is still red",
-  usage: "bad usage or settings",
+  ok: "success",
+  failed: "the turn failed, or the project's check still fails",
+  usage: "invalid usage or settings",
   stopped: "stopped by a limit",
-  needs_approval: "a call needed approval and nobody could be asked",
+  needs_approval: "a tool call needed approval in a non-interactive run",
   interrupted: "interrupted",
 };
 
 export function printHelp({ invocation: { words, completions }, terminal }: Launch): number {
-  const columns = terminal.answersOnScreen ? tryOrUndefined(() => Deno.consoleSize().columns) : undefined;
+  const columns = terminal.stdoutIsTerminal ? tryOrUndefined(() => Deno.consoleSize().columns) : undefined;
   // `kolk serve --help` has a topic too, and a prompt before `--help` has none.
   const topic = words[0] === "help" && words[1] || VERB_NAMES.find((verb) => verb !== "help" && verb === words[0]);
-  terminal.answer(completions ? completionScript(completions) : helpText(topic, columns));
+  terminal.print(completions ? completionScript(completions) : helpText(topic, columns));
   return EXIT.ok;
 }
 
@@ -53,10 +54,10 @@ export function helpText(topic?: string, columns = WIDTH.most): string {
 function allSections(): Section[] {
   return [
     [`${ABOUT}\n\nkolk ${describeBuild(BUILD)}\nCopyright the kolk authors. Licence: MIT.`],
-    ["Outside a session:", [...WAYS_IN, ...VERB_NAMES.map(verbRow)]],
+    ["Usage:", [...USAGE_ROWS, ...VERB_NAMES.map(verbRow)]],
     [optionsHeading(undefined), flagRows(undefined)],
     ...VERB_NAMES.flatMap(optionsOf),
-    ["Inside a session, or after -p:", SLASH_COMMANDS.map(slashRow)],
+    ["Slash commands (in a session, or after -p):", BUILTIN_COMMANDS.map(slashRow)],
     ["Exit codes:", Object.entries(EXIT_MEANINGS).map(([name, text]) => [`${EXIT[name as keyof typeof EXIT]}`, text])],
   ];
 }
@@ -64,15 +65,15 @@ function allSections(): Section[] {
 function sectionsOn(topic: string): Section[] {
   const word = topic.toLowerCase();
   const verb = VERB_NAMES.find((name) => name === word);
-  const slash = SLASH_COMMANDS.find(({ name }) => name === word.replace(/^\//, ""));
+  const slash = BUILTIN_COMMANDS.find(({ name }) => name === word.replace(/^\//, ""));
   const flags = verb ? [] : FLAG_LIST.filter(({ name }) => name === word);
   if (!verb && !slash && !flags.length) {
-    throw usageError("There is no such command. 'kolk help' lists them; to send a prompt, put it in quotes after -p.");
+    throw usageError("Unknown command. 'kolk help' lists the commands; to send a prompt, put it in quotes after -p.");
   }
   return [
-    ...verb ? [["Outside a session:", [verbRow(verb)]] as const, ...optionsOf(verb)] : [],
+    ...verb ? [["Usage:", [verbRow(verb)]] as const, ...optionsOf(verb)] : [],
     ...flags.map((flag): Section => [optionsHeading(flag.verb), [flagRow(flag)]]),
-    ...slash ? [["Inside a session, or after -p:", [slashRow(slash)]] as const] : [],
+    ...slash ? [["Slash commands (in a session, or after -p):", [slashRow(slash)]] as const] : [],
   ];
 }
 
@@ -80,7 +81,7 @@ function verbRow(verb: Verb): Row {
   return [`kolk ${verb}`, VERBS[verb]];
 }
 
-function slashRow({ name, usage, summary }: CommandSynopsis): Row {
+function slashRow({ name, usage, summary }: CommandHelp): Row {
   return [usage ? `/${name} ${usage}` : `/${name}`, summary];
 }
 
@@ -90,7 +91,7 @@ function optionsOf(verb: Verb): Section[] {
 }
 
 function optionsHeading(verb: Verb | undefined): string {
-  return verb ? `Options of 'kolk ${verb}':` : "Options:";
+  return verb ? `Options for 'kolk ${verb}':` : "Options:";
 }
 
 function flagRows(verb: Verb | undefined): Row[] {
@@ -115,9 +116,9 @@ function draw([heading, rows = []]: Section, width: number): string {
   return [wrapper.boxWrap(heading, width), ...lines].join("\n");
 }
 
-/** Names the slash command that takes such flags, or else the flag that is nearly the same. */
+/** Suggests the slash command that takes this flag, or else a similar flag. */
 export function withSuggestion(error: UnknownFlag): KolkError {
-  const moved = movedVerb(error.words, error.flag);
+  const moved = slashCommandHint(error.words, error.flag);
   if (moved) return usageError(moved);
   if (/^-v$/i.test(error.flag)) return usageError(`Unknown option ${error.flag}. Did you mean --version?`);
   const program = new Command().helpOption(false).exitOverride().configureOutput({ writeErr: () => {} });

@@ -1,7 +1,7 @@
 import type { TurnOutcome } from "../protocol/events.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** The one object of `--output-format json`. A run can end in several ways at once, and the first one counts. */
+/** Prints the result for `--output-format json`. A run can end in several ways at once, and only the first counts. */
 export class JsonResult {
   session: string | null = null;
   #printed = false;
@@ -9,7 +9,7 @@ export class JsonResult {
   constructor(private readonly terminal: Terminal) {}
 
   print(outcome: TurnOutcome): void {
-    if (!this.#printed) this.terminal.answer(`${JSON.stringify({ session: this.session, ...outcome })}\n`);
+    if (!this.#printed) this.terminal.print(`${JSON.stringify({ session: this.session, ...outcome })}\n`);
     this.#printed = true;
   }
 }

@@ -1,6 +1,6 @@
 import { viewToText } from "../protocol/view_text.ts";
 import { EXIT } from "./exit_codes.ts";
-import { type Launch, withHost } from "./open.ts";
+import { type Launch, withHost } from "./launch.ts";
 
 /** `kolk sessions`: a table, a JSON array, or one JSON object a line. */
 export async function listSessions(launch: Launch): Promise<number> {
@@ -13,6 +13,6 @@ export async function listSessions(launch: Launch): Promise<number> {
   const lines = format === "text"
     ? [viewToText(table)]
     : (format === "json" ? [records] : records).map((value) => JSON.stringify(value));
-  for (const line of lines) launch.terminal.answer(`${line}\n`);
+  for (const line of lines) launch.terminal.print(`${line}\n`);
   return EXIT.ok;
 }

@@ -1,14 +1,14 @@
+import { BUILD } from "../platform/build_info.ts";
 import { type Environment, wantsDebugOutput } from "../platform/environment.ts";
 import { asKolkError, KolkError } from "../protocol/errors.ts";
 import { emptyOutcome } from "../protocol/outcome.ts";
 import { parseArguments, UnknownFlag } from "./arguments.ts";
 import { EXIT } from "./exit_codes.ts";
 import { JsonResult } from "./json_result.ts";
-import type { Launch } from "./open.ts";
+import type { Launch } from "./launch.ts";
 import { Terminal } from "./terminal.ts";
-import { VERSION } from "./version.ts";
 
-/** Reads the arguments, loads the one front end that they ask for, and gives the exit code. */
+/** Reads the arguments, loads the one front end that they ask for, and returns the exit code. */
 export async function main(argv: readonly string[], env: Environment): Promise<number> {
   const terminal = new Terminal(env);
   let jsonResult: JsonResult | undefined;
@@ -42,7 +42,7 @@ async function dispatch(launch: Launch): Promise<number> {
   const { invocation: { action, oneShot, plain, format, words }, env, terminal } = launch;
   switch (action) {
     case "version":
-      terminal.answer(`kolk ${VERSION}\n`);
+      terminal.print(`kolk ${BUILD.version}\n`);
       return EXIT.ok;
     case "help":
       return (await import("./help.ts")).printHelp(launch);
@@ -55,10 +55,12 @@ async function dispatch(launch: Launch): Promise<number> {
     case "uninstall":
       return (await import("./uninstall.ts")).uninstall(launch);
     case "run": {
-      if (!oneShot && /^[a-z-]+$/i.test(words[0] ?? "")) (await import("./did_you_mean.ts")).refuseNearVerb(words);
-      const onScreen = Deno.stdin.isTerminal() && terminal.answersOnScreen && terminal.notesOnScreen;
+      if (!oneShot && /^[a-z-]+$/i.test(words[0] ?? "")) {
+        (await import("./did_you_mean.ts")).rejectMistypedCommand(words);
+      }
+      const onScreen = Deno.stdin.isTerminal() && terminal.stdoutIsTerminal && terminal.stderrIsTerminal;
       if (!onScreen || oneShot || format !== "text") return (await import("./one_shot.ts")).runOnce(launch);
-      if (plain || env.TERM === "dumb") return (await import("./conversation.ts")).converse(launch);
+      if (plain || env.TERM === "dumb") return (await import("./plain/repl.ts")).runRepl(launch);
       return (await import("./full_screen.ts")).openFullScreen(launch);
     }
   }

@@ -1,18 +1,17 @@
 import { fileError } from "../platform/files.ts";
-import { sleep, startTimer } from "../util/time.ts";
 import type { TurnOutcome } from "../protocol/events.ts";
 import { emptyOutcome, isBadUsage, outcomeOf } from "../protocol/outcome.ts";
 import type { SessionClient } from "../session/client.ts";
 import type { SessionHost } from "../session/host.ts";
-import { attend } from "./approvals.ts";
-import { EXIT, SIGNAL_EXIT } from "./exit_codes.ts";
-import { type Prompt, readPrompt } from "./input.ts";
-import { sendAndLend } from "./foreground.ts";
-import { type Launch, withHost } from "./open.ts";
-import { answersAnother, showProblems, TextProgress } from "./progress.ts";
-import { onEndingSignals } from "./signals.ts";
+import { sleep, startTimer } from "../util/time.ts";
+import { EXIT, onEndingSignals, SIGNAL_EXIT } from "./exit_codes.ts";
+import { type Launch, withHost } from "./launch.ts";
+import { promptForApprovals } from "./plain/approvals.ts";
+import { type Prompt, readPrompt } from "./read_prompt.ts";
+import { sendPrompt } from "./send_prompt.ts";
+import { isForOtherClient, showProblems, TextProgress } from "./text_output.ts";
 
-/** Why the run is to end before its turn does. */
+/** Why the run ends before its turn does. */
 interface Halt {
   exitCode: number;
   limit?: string;
@@ -23,11 +22,11 @@ const INTERRUPTED = "Interrupted.";
 const ECHO_MS = 500;
 const SIGNAL_DELIVERY_MS = 10;
 
-/** Runs one prompt, and gives the exit code. */
+/** Runs one prompt, and returns the exit code. */
 export async function runOnce(launch: Launch): Promise<number> {
   const { invocation, terminal, jsonResult } = launch;
   const halt = haltOnDemand(launch);
-  const attended = invocation.format === "text" && Deno.stdin.isTerminal() && terminal.notesOnScreen;
+  const attended = invocation.format === "text" && Deno.stdin.isTerminal() && terminal.stderrIsTerminal;
   const halted = (): number => {
     const { exitCode, limit }: Halt = halt.reason;
     if (limit) terminal.note(`kolk: ${limit}`, "yellow");
@@ -52,7 +51,7 @@ export async function runOnce(launch: Launch): Promise<number> {
   }
 }
 
-/** Undefined when it was halted before anything came of it. */
+/** Returns undefined if the run was halted before it had an outcome. */
 async function runPrompt(
   launch: Launch,
   session: SessionClient,
@@ -64,23 +63,23 @@ async function runPrompt(
   let outcome: TurnOutcome | undefined;
   let badUsage = false;
   session.subscribe((event) => {
-    if (format === "stream-json") terminal.answer(`${JSON.stringify(event)}\n`);
-    if (answersAnother(event)) return;
+    if (format === "stream-json") terminal.print(`${JSON.stringify(event)}\n`);
+    if (isForOtherClient(event)) return;
     if (format === "text") progress.show(event);
     showProblems(terminal, event);
-    // A command that is halted knows only that it failed. The halt says why.
+    // A halted command only reports that it failed, while the halt has the reason.
     if (halt.aborted && event.type === "command.finished" && event.data.status !== "ok") return;
     outcome = outcomeOf(event) ?? outcome;
     if (jsonResult && (outcome || event.turn)) jsonResult.session = session.id;
     badUsage ||= isBadUsage(event);
   });
-  if (attended) attend(session, terminal);
+  if (attended) promptForApprovals(session, terminal);
   const cancel = (): Promise<void> =>
     session.send({ type: "turn.cancel", data: { limit: halt.reason.limit } }).catch(() => {});
   halt.addEventListener("abort", cancel);
   try {
-    const wish = !halt.aborted && await sendAndLend(session, { type: "turn.start", data: prompt }, { env });
-    if (wish) await (await import("./serve.ts")).servePages(launch, host, wish, halt);
+    const pairing = !halt.aborted && await sendPrompt(session, { type: "turn.start", data: prompt }, { env });
+    if (pairing) await (await import("./serve.ts")).servePages(launch, host, pairing, halt);
   } finally {
     await session.close();
   }
@@ -94,7 +93,7 @@ function haltOnDemand({ invocation: { timeoutSeconds }, terminal, jsonResult }: 
   const controller = new AbortController();
   const halt = (reason: Halt): void => {
     controller.abort(reason);
-    terminal.hurry();
+    terminal.limitFlushWait();
   };
   let firstSignalAt: number | undefined;
   onEndingSignals((exitCode) => {
@@ -102,14 +101,14 @@ function haltOnDemand({ invocation: { timeoutSeconds }, terminal, jsonResult }: 
     jsonResult?.print(emptyOutcome("interrupted", INTERRUPTED));
     terminal.exit(exitCode);
   });
-  terminal.onAnswerLost = (error) => {
+  terminal.onStdoutError = (error) => {
     const readerLeft = error instanceof Deno.errors.BrokenPipe;
-    terminal.onAnswerLost = undefined;
+    terminal.onStdoutError = undefined;
     if (!readerLeft) terminal.note(`kolk: ${fileError("write to stdout", error).message}`, "red");
     halt({ exitCode: readerLeft ? SIGNAL_EXIT.SIGPIPE : EXIT.failed });
   };
   if (timeoutSeconds) {
-    const limit = `The run reached its --timeout of ${timeoutSeconds} s. Go on with 'kolk -r' and a longer one.`;
+    const limit = `The run reached its --timeout of ${timeoutSeconds} s. Continue with 'kolk -r' and a longer timeout.`;
     startTimer(timeoutSeconds * 1000, () => halt({ exitCode: EXIT.stopped, limit }));
   }
   return controller.signal;

@@ -1,35 +1,36 @@
 import { MessageTooLargeError, ndJsonStream } from "@agentclientprotocol/sdk";
+import { BUILD } from "../platform/build_info.ts";
 import { KolkError, usageError } from "../protocol/errors.ts";
-import { formatSize } from "../util/text.ts";
 import { AcpAgent } from "../server/acp/agent.ts";
-import { EXIT } from "./exit_codes.ts";
-import type { Launch } from "./open.ts";
-import { onEndingSignals } from "./signals.ts";
-import { VERSION } from "./version.ts";
+import { formatSize } from "../util/text.ts";
+import { EXIT, onEndingSignals } from "./exit_codes.ts";
+import type { Launch } from "./launch.ts";
 
 /** Speaks the Agent Client Protocol on stdin and stdout, until the editor goes. */
 export async function serveEditor({ invocation: { session, trustProject }, env, terminal }: Launch): Promise<number> {
-  if (session.resume) throw usageError("With --acp the editor picks the session. Leave out -r and --session.");
+  if (session.resume) throw usageError("With --acp the editor picks the session. Remove -r and --session.");
   if (Deno.stdin.isTerminal()) {
     terminal.note(
-      "kolk now waits for an editor to speak ACP on stdin. Have your editor run this; Ctrl+D leaves.",
+      "Waiting for ACP messages on stdin. Configure your editor to run this command; Ctrl+D exits.",
       "dim",
     );
   }
   const decoder = new TextDecoder();
-  const output = new WritableStream<Uint8Array>({ write: (line) => terminal.answer(decoder.decode(line)) });
-  const agent = new AcpAgent({ env, trustProject, version: VERSION, options: session });
+  const output = new WritableStream<Uint8Array>({ write: (line) => terminal.print(decoder.decode(line)) });
+  const agent = new AcpAgent({ env, trustProject, version: BUILD.version, options: session });
   const connection = agent.connect(ndJsonStream(output, Deno.stdin.readable));
   let code: number = EXIT.ok;
-  terminal.onAnswerLost = () => connection.close();
+  terminal.onStdoutError = () => connection.close();
   onEndingSignals((exitCode) => {
     code = exitCode;
     connection.close();
   });
   await connection.closed;
   await agent.close();
-  terminal.hurry();
+  terminal.limitFlushWait();
   const { reason } = connection.signal;
   if (!(reason instanceof MessageTooLargeError)) return code;
-  throw new KolkError(`The editor sent a message of over ${formatSize(reason.maxMessageBytes)}. Attach less.`);
+  throw new KolkError(
+    `The editor sent a message larger than ${formatSize(reason.maxMessageBytes)}. Attach fewer or smaller files.`,
+  );
 }

@@ -1,58 +1,58 @@
 import type { Environment } from "../platform/environment.ts";
 import { writeAll } from "../platform/files.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
-import { sleep } from "../util/time.ts";
 import { printable } from "../util/text.ts";
+import { sleep } from "../util/time.ts";
 import { AsyncWriter, openStdout, stderrJoinsStdout } from "./async_writer.ts";
 
 const LAST_WAIT_MS = 500;
 const STYLES = { dim: 2, red: 31, green: 32, yellow: 33 };
 export type Style = keyof typeof STYLES;
 
-/** Something that takes input below the output, and makes way whenever more output comes. */
+/** An input area below the output, which is redrawn whenever more output arrives. */
 export interface Footer {
   draw(): void;
   /** Leaves the cursor at the start of an empty line. */
   erase(): void;
 }
 
-/** The process's two output streams: the answer on stdout, and everything else on stderr. */
+/** Writes the answer to stdout, and everything else to stderr. */
 export class Terminal {
-  readonly answersOnScreen = Deno.stdout.isTerminal();
-  readonly notesOnScreen = Deno.stderr.isTerminal();
+  readonly stdoutIsTerminal = Deno.stdout.isTerminal();
+  readonly stderrIsTerminal = Deno.stderr.isTerminal();
   /** Called when stdout cannot be written, as when the reader of a pipe has left. */
-  onAnswerLost: ((error: unknown) => void) | undefined;
+  onStdoutError: ((error: unknown) => void) | undefined;
   readonly #encoder = new TextEncoder();
-  readonly #answers = new AsyncWriter(openStdout, (error) => this.onAnswerLost?.(error));
-  readonly #hurried = Promise.withResolvers<void>();
+  readonly #stdout = new AsyncWriter(openStdout, (error) => this.onStdoutError?.(error));
+  readonly #flushLimited = Promise.withResolvers<void>();
   readonly #movesCursor: boolean;
   readonly #colours: boolean;
-  #notes: AsyncWriter | undefined;
+  #stderr: AsyncWriter | undefined;
   #footer: Footer | undefined;
   #statusShown = false;
   #midLine = false;
 
   constructor(env: Environment) {
-    this.#movesCursor = this.notesOnScreen && env.TERM !== "dumb";
+    this.#movesCursor = this.stderrIsTerminal && env.TERM !== "dumb";
     this.#colours = this.#movesCursor && !env.NO_COLOR;
   }
 
   /** A pipe or a file gets the text exactly as it is. */
-  answer(text: string): void {
+  print(text: string): void {
     if (!text) return;
-    if (!this.answersOnScreen) return this.#answers.write(this.#encoder.encode(text));
+    if (!this.stdoutIsTerminal) return this.#stdout.write(this.#encoder.encode(text));
     this.aboveFooter(() => {
       try {
         writeAll(Deno.stdout, this.#encoder.encode(printable(text)));
       } catch (error) {
-        this.onAnswerLost?.(error);
+        this.onStdoutError?.(error);
       }
       this.#midLine = !text.endsWith("\n");
     });
   }
 
   endLine(): void {
-    if (this.#midLine) this.answer("\n");
+    if (this.#midLine) this.print("\n");
   }
 
   note(text: string, style?: Style): void {
@@ -60,20 +60,20 @@ export class Terminal {
     this.aboveFooter(() => this.draw(`${this.#styled(printable(text), style)}\n`));
   }
 
-  /** For a note before the thread blocks, which would otherwise wait in the queue of a pipe. */
-  noteAtOnce(text: string, style?: Style): void {
-    if (this.notesOnScreen) return this.note(text, style);
+  /** Writes a note before the thread blocks, which would otherwise leave it queued for a pipe. */
+  noteSync(text: string, style?: Style): void {
+    if (this.stderrIsTerminal) return this.note(text, style);
     tryOrUndefined(() => writeAll(Deno.stderr, this.#encoder.encode(`${printable(text)}\n`)));
   }
 
-  /** A passing line that the next output replaces. Undefined takes it away. */
+  /** Shows a temporary line that the next output replaces. Undefined clears it. */
   status(text: string | undefined): void {
     if (!this.#movesCursor || this.#midLine || this.#footer || (!text && !this.#statusShown)) return;
     this.draw(`\r\x1b[K${text ? this.#styled(printable(text), "dim") : ""}`);
     this.#statusShown = Boolean(text);
   }
 
-  /** Undefined takes it away. It stays out of sight while a line of the answer is unfinished. */
+  /** Undefined removes the footer. It stays hidden while a line of the answer is unfinished. */
   setFooter(footer: Footer | undefined): void {
     if (footer !== this.#footer) this.aboveFooter(() => this.#footer = footer);
   }
@@ -88,33 +88,33 @@ export class Terminal {
   /** Writes to stderr as it is, escape sequences included. */
   draw(text: string): void {
     const bytes = this.#encoder.encode(text);
-    if (!this.notesOnScreen) {
-      // Where both streams are one, only a shared queue keeps their order.
-      this.#notes ??= stderrJoinsStdout() ? this.#answers : new AsyncWriter(() => Promise.resolve(Deno.stderr));
-      return this.#notes.write(bytes);
+    if (!this.stderrIsTerminal) {
+      // When both streams go to the same file, only a shared queue keeps their order.
+      this.#stderr ??= stderrJoinsStdout() ? this.#stdout : new AsyncWriter(() => Promise.resolve(Deno.stderr));
+      return this.#stderr.write(bytes);
     }
     try {
       writeAll(Deno.stderr, bytes);
     } catch {
-      // With stderr gone there is nowhere to say so, and the turn can do without it.
+      // There is nowhere to report a lost stderr, and the turn does not need it.
     }
   }
 
-  /** Waits until the readers have taken all output. False if it gave up on them, which it does only after `hurry`. */
+  /** Waits until all output has been read. Returns false if it gave up, which happens only after `limitFlushWait`. */
   flush(): Promise<boolean> {
     return Promise.race([
-      this.#answers.written.then(() => this.#notes?.written).then(() => true),
-      this.#hurried.promise.then(() => sleep(LAST_WAIT_MS)).then(() => false),
+      this.#stdout.written.then(() => this.#stderr?.written).then(() => true),
+      this.#flushLimited.promise.then(() => sleep(LAST_WAIT_MS)).then(() => false),
     ]);
   }
 
-  hurry(): void {
-    this.#hurried.resolve();
+  limitFlushWait(): void {
+    this.#flushLimited.resolve();
   }
 
   /** Ends the process, after a short wait for the readers. */
   async exit(code: number): Promise<never> {
-    this.hurry();
+    this.limitFlushWait();
     await this.flush();
     Deno.exit(code);
   }

@@ -1,4 +1,3 @@
-import type { IndexJob } from "../commands/command.ts";
 import { sleep } from "../util/time.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { IndexOutcome } from "../context/index/indexer.ts";
@@ -17,7 +16,7 @@ interface Pass {
 }
 
 /** Updates the code index, on request or in the background, one pass at a time. */
-export class BackgroundIndexer implements IndexJob {
+export class BackgroundIndexer {
   progress: string | undefined;
   /** Called when `progress` changes, at most once a second. */
   onProgress: (() => void) | undefined;

@@ -1,18 +1,19 @@
-import type { SessionSettings } from "../commands/command.ts";
 import { usageError } from "../protocol/errors.ts";
-import { parseSlash } from "../protocol/slash.ts";
+import type { Usage } from "../protocol/events.ts";
 import { rejectPastedKey } from "../protocol/key_redaction.ts";
+import { parseSlash } from "../protocol/slash.ts";
+import type { CommandContext, ServiceName } from "./commands/command.ts";
 import type { EventLog } from "./event_log.ts";
 import type { InteractiveStatus } from "./interactive_status.ts";
 import type { SessionServices } from "./services.ts";
 import type { TurnManager, TurnRequest } from "./turn_manager.ts";
 
-type Typed = Pick<TurnRequest, "prompt" | "input" | "enclosed"> & { steers?: boolean };
+type UserInput = Pick<TurnRequest, "prompt" | "input" | "enclosed"> & { steers?: boolean };
 
-const NOT_FROM_ELSEWHERE = "Only the kolk that has this session open can do that. " +
-  "Type it there; if that is 'kolk serve', send it with the server's own token.";
+const OWNER_ONLY = "Only the kolk process that has this session open can do that. " +
+  "Run the command there; for 'kolk serve', send it with the server's own token.";
 
-/** Takes what was typed to where it belongs: a slash command, the running turn, or a new one. A command may lead to a turn. */
+/** Routes the user's input to a slash command, to the running turn, or to a new turn. */
 export class InputDispatcher {
   readonly #commands = new Map<AbortController, Promise<unknown>>();
 
@@ -27,17 +28,17 @@ export class InputDispatcher {
     return this.#commands.size > 0;
   }
 
-  async prompt({ prompt, steers, ...beside }: Typed, relayed: boolean): Promise<void> {
+  async prompt({ prompt, steers, ...rest }: UserInput, relayed: boolean): Promise<void> {
     const { turns, services: { session: { emit } } } = this;
-    rejectPastedKey(prompt, beside.input);
-    if (!prompt.trim() && !beside.input?.trim() && !beside.enclosed?.length) {
-      throw usageError("The prompt is empty. Say what is to be done.");
+    rejectPastedKey(prompt, rest.input);
+    if (!prompt.trim() && !rest.input?.trim() && !rest.enclosed?.length) {
+      throw usageError("The prompt is empty. Describe what you want done.");
     }
     if (parseSlash(prompt) || (parseSlash(prompt, () => true) && await this.#namesFile(prompt))) {
-      return await this.command(prompt, relayed, beside);
+      return await this.command(prompt, relayed, rest);
     }
-    if (!steers || !turns.running) return await this.start({ prompt, ...beside });
-    if (relayed) emit("notice", { message: `Said from elsewhere: ${prompt}` });
+    if (!steers || !turns.running) return await this.start({ prompt, ...rest });
+    if (relayed) emit("notice", { message: `Message from another client: ${prompt}` });
     turns.running.steering.push(this.services.secrets.maskTyped(prompt));
   }
 
@@ -48,31 +49,13 @@ export class InputDispatcher {
       & { id?: string }
       & Pick<TurnRequest, "input" | "enclosed" | "plan" | "fallback" | "model"> = {},
   ): Promise<void> {
-    const { turns, events, status, services: { session: { emit, user } } } = this;
+    const { events, status, services: { session: { emit } } } = this;
     rejectPastedKey(line);
     const abort = new AbortController();
-    const message = `This was run from elsewhere: ${line}`;
-    const refuseIfRelayed = (): void => {
-      if (relayed) throw usageError(NOT_FROM_ELSEWHERE);
-    };
-    const setDials = (dials: Partial<SessionSettings>): void => {
-      if (dials.tier || dials.plan === false) refuseIfRelayed();
-      this.services.state.choose(dials);
-      if (relayed) emit("warning", { message });
-    };
-    const done = import("./slash.ts").then(async ({ runSlashCommand }) => {
-      const { next, ...data } = await runSlashCommand(line, this.services, {
-        changeSettings: setDials,
-        refuseIfRelayed,
-        input,
-        signal: abort.signal,
-        // The user here did not give a relayed command, and its sender cannot answer.
-        user: relayed ? undefined : user(),
-        emit,
-        betweenTurns: (work) => turns.between(work),
-      });
-      // The front end here heeds only the effects of its own commands.
-      if (relayed && data.effect?.kind === "reload") emit("warning", { message, reload: true });
+    const done = import("./commands/registry.ts").then(async ({ runSlashCommand }) => {
+      const { next, ...data } = await runSlashCommand(line, this.#context(line, relayed, input, abort.signal));
+      // The local front end applies only the effects of its own commands.
+      if (relayed && data.effect?.kind === "reload") emit("warning", { message: relayedWarning(line), reload: true });
       status?.report();
       events.add({ type: "command.finished", data: { id, ...data } }, null);
       return next;
@@ -85,8 +68,8 @@ export class InputDispatcher {
   }
 
   async start(turn: TurnRequest): Promise<void> {
-    const wish = await this.turns.start(turn);
-    if (wish === "go" || wish === "more") await this.command(wish === "go" ? "/plan go" : "/plan on", false);
+    const choice = await this.turns.start(turn);
+    if (choice === "go" || choice === "more") await this.command(choice === "go" ? "/plan go" : "/plan on", false);
   }
 
   async cancel(limit?: string): Promise<void> {
@@ -94,11 +77,49 @@ export class InputDispatcher {
     await Promise.all([this.turns.cancel(limit), ...this.#commands.values()]);
   }
 
-  async #namesFile(line: string): Promise<boolean> {
-    return await (await import("./slash.ts")).namesFileCommand(line, this.services.extensions);
+  #context(
+    line: string,
+    relayed: boolean,
+    input: string | undefined,
+    signal: AbortSignal,
+  ): CommandContext<ServiceName> {
+    const { services, services: { session, state, store, init: { options } } } = this;
+    const name = parseSlash(line, () => true)?.name ?? "";
+    const refuseIfRelayed = (): void => {
+      if (relayed) throw usageError(OWNER_ONLY);
+    };
+    return {
+      services,
+      signal,
+      input,
+      // The local user did not run a relayed command, and its sender cannot answer.
+      user: relayed ? undefined : session.user(),
+      interactive: options.interactive ?? false,
+      servesPages: options.servesPages ?? false,
+      emit(type, data): void {
+        // Usage is normally recorded by a turn, and a command has none.
+        if (type === "usage.reported") store.sessions.addUsage(state.id, data as Usage);
+        session.emit(type, data);
+      },
+      progress: (text) => session.emit("command.progress", { name, text }),
+      refuseIfRelayed,
+      changeSettings(settings): void {
+        if (settings.tier || settings.plan === false) refuseIfRelayed();
+        state.choose(settings);
+        if (relayed) session.emit("warning", { message: relayedWarning(line) });
+      },
+      betweenTurns: (work) => this.turns.between(work),
+    };
   }
 
-  /** The prompt may be a command that stands for one. */
+  /** A line such as `/tmp is full` is a prompt, unless a skill or a command file has that name. */
+  async #namesFile(line: string): Promise<boolean> {
+    const { extensions } = this.services;
+    const [{ isFileCommand }] = await Promise.all([import("./commands/registry.ts"), extensions.refresh()]);
+    return parseSlash(line, (name) => isFileCommand(name, extensions.library)) !== undefined;
+  }
+
+  /** Resends a retried prompt, which may itself be a skill or a command file. */
   async #sendAgain(
     { prompt, model, input, plan, fallback }: TurnRequest,
   ): Promise<void> {
@@ -112,4 +133,8 @@ export class InputDispatcher {
       await this.status?.prepare(false);
     }
   }
+}
+
+function relayedWarning(line: string): string {
+  return `Another client ran: ${line}`;
 }

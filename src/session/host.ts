@@ -78,7 +78,7 @@ export class SessionHost {
 
   /** Every stored session, newest first. */
   async sessions(): Promise<{ summaries: SessionSummary[]; table: Extract<View, { kind: "table" }> }> {
-    const { overview, overviewTable } = await import("../commands/overview.ts");
+    const { overview, overviewTable } = await import("./summaries.ts");
     const summaries = await overview(this.store, this.options.env);
     return { summaries, table: overviewTable(summaries) };
   }

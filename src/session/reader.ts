@@ -1,4 +1,4 @@
-import { allCommands } from "../commands/registry.ts";
+import { allCommands } from "./commands/registry.ts";
 import type { PromptLibrary } from "../extensions/prompts/library.ts";
 import type { EventBody } from "../protocol/events.ts";
 import type { MessageNode } from "../store/messages.ts";

@@ -31,8 +31,8 @@ import type { Store } from "../store/store.ts";
 import { UsageLog } from "../store/usage_log.ts";
 import { builtinTools } from "../tools/builtin/registry.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
-import { SeenFiles } from "../tools/files/seen_files.ts";
 import type { EditOptions } from "../tools/files/rewrite_file.ts";
+import { SeenFiles } from "../tools/files/seen_files.ts";
 import { pathResolverFor } from "../tools/path_resolver.ts";
 import { KeptApprovals } from "../tools/pipeline/permission_gate.ts";
 import { PermissionRules } from "../tools/pipeline/permission_rules.ts";
@@ -45,7 +45,7 @@ import type { PathResolver, Tool } from "../tools/tool.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { Clock } from "../util/time.ts";
 import { BackgroundIndexer } from "./background_indexer.ts";
-import type { Configuration } from "./configuration.ts";
+import { type Configuration, reloadUserSettings } from "./configuration.ts";
 import { SessionLogs } from "./logs.ts";
 import { SessionModels } from "./models.ts";
 import type { SessionOptions } from "./options.ts";
@@ -100,6 +100,7 @@ export class SessionServices implements AgentServices {
   readonly clock: Clock;
   readonly settings: Settings;
   readonly workspace: Workspace;
+  readonly trustsProject: boolean;
   readonly features: Features;
   readonly temperature: number | undefined;
   readonly state: SessionState;
@@ -140,6 +141,7 @@ export class SessionServices implements AgentServices {
     this.clock = clock;
     this.settings = settings;
     this.workspace = workspace;
+    this.trustsProject = configuration.trustsProject;
     this.features = featuresIn(env);
     this.temperature = subagent?.options.temperature;
     const state = this.state = new SessionState(store, workspace, { options, settings, subagent }, resumed);
@@ -219,6 +221,13 @@ export class SessionServices implements AgentServices {
   readonly files = async (): Promise<ProjectFiles> => {
     const { ProjectFiles } = await import("../tools/files/project_files.ts");
     return new ProjectFiles(this.resolver, this.shell.env, this.scrub, "read", this.seen);
+  };
+
+  /** Applies the hooks, MCP servers and `continuity` that the user's settings file has now. */
+  readonly reloadSettings = async (): Promise<void> => {
+    const { settings, declared } = await reloadUserSettings(this.paths, this.init.configuration);
+    this.state.continuity = settings.continuity;
+    await this.extensions.declare(declared);
   };
 
   readonly policy = (): Policy => {

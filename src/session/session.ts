@@ -189,8 +189,8 @@ export class Session implements SessionClient {
   }
 
   async #wake(): Promise<void> {
-    const { resumeWish } = await import("../commands/continuity.ts");
-    const request = resumeWish(this.init.store, this.id);
+    const { pausedTurn } = await import("./commands/continue.ts");
+    const request = pausedTurn(this.init.store, this.id);
     if (request && !this.#closed) await this.#dispatcher.start(request);
   }
 }

@@ -1,9 +1,8 @@
-import type { SessionSettings } from "../commands/command.ts";
 import type { Settings } from "../config/schema.ts";
 import { enablesSandbox } from "../config/trust.ts";
 import type { Lock } from "../platform/lock.ts";
 import type { Workspace } from "../platform/workspace.ts";
-import { matchChoice, type Mode, type ThemeName, THEMES } from "../protocol/choices.ts";
+import { type Effort, matchChoice, type Mode, type ThemeName, THEMES, type Tier } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Usage } from "../protocol/events.ts";
 import { newSessionId } from "../util/ids.ts";
@@ -12,6 +11,19 @@ import { parseReference, SERVER } from "../providers/model_reference.ts";
 import { type Activity, type Choices, type SessionRecord, TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import type { SessionOptions } from "./options.ts";
+
+/** The settings that the user can change while a session is open. */
+export interface SessionSettings {
+  mode: Mode;
+  effort: Effort;
+  tier: Tier;
+  sandbox: boolean;
+  /** Turns are read-only until the user accepts the plan. */
+  plan: boolean;
+  theme: ThemeName;
+  /** Undefined lets kolk choose the model. */
+  model?: string;
+}
 
 type SubagentInfo = { parent: string; options: { title: string; readOnly: boolean } };
 

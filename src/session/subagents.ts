@@ -24,7 +24,10 @@ const PREPARE_AFTER_MS = 100;
 type Routing = { router: TaskRouter; ceiling: Route };
 
 /** The session's current model is the ceiling: no task is routed to a more expensive one. */
-export async function openRouting({ models, settings, warn }: SessionServices, signal: AbortSignal): Promise<Routing> {
+export async function openRouting(
+  { models, settings, warn }: Pick<SessionServices, "models" | "settings" | "warn">,
+  signal: AbortSignal,
+): Promise<Routing> {
   await models.model(signal);
   const ceiling = models.current ?? await models.connection(undefined, signal);
   const { maxConcurrent } = orchestrationSettings(settings);

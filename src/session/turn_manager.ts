@@ -2,7 +2,7 @@ import { loopRunner } from "../agent/loop.ts";
 import { compose, type Turn, type TurnMiddleware, type TurnRunner } from "../agent/turn.ts";
 import { TurnState } from "../agent/turn_state.ts";
 import type { VendorRunners } from "../agent/vendor/vendor_runner.ts";
-import type { TurnCommand } from "../commands/command.ts";
+import type { TurnCommand } from "./commands/command.ts";
 import { mayDelegate, orchestrationSettings } from "../config/orchestration.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { PromptAttachment } from "../protocol/commands.ts";

@@ -5,7 +5,7 @@ export type Status = EventData<"session.status">;
 /** A reply that came faster than this says nothing of the model's speed. */
 const MIN_MEASURE_MS = 300;
 
-/** What the session is doing, as its events tell. Times are in milliseconds since 1970. */
+/** Tracks what the session is doing, from its events. Times are in milliseconds since the epoch. */
 export class SessionActivity {
   status: Status | undefined;
   tokensPerSecond: number | undefined;
@@ -26,7 +26,7 @@ export class SessionActivity {
     return { ...this.#phase, what: words[this.status?.local ?? "remote"] };
   }
 
-  /** No event announces a slash command. A turn's own phase goes before it. */
+  /** No event announces a slash command, so the view reports it. A running turn's phase takes precedence. */
   showCommand(what: string, now: number): void {
     if (this.turnStartedAt === undefined) this.#enter(what, now);
   }
@@ -35,7 +35,7 @@ export class SessionActivity {
     if (this.turnStartedAt === undefined) this.#phase = undefined;
   }
 
-  take({ type, data }: EventBody, now: number): void {
+  onEvent({ type, data }: EventBody, now: number): void {
     switch (type) {
       case "session.status":
         if (this.#phase && this.status?.local === "loading" && data.local !== "loading") this.#phase.since = now;

@@ -1,24 +1,23 @@
 import type { Environment } from "../platform/environment.ts";
-import { startTimer } from "../util/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
-import { oneLine, plural } from "../util/text.ts";
 import type { ForegroundRequest, PairingRequest } from "../protocol/views.ts";
 import { PagesServer } from "../server/pages_server.ts";
 import type { SessionHost } from "../session/host.ts";
 import type { SessionOptions } from "../session/options.ts";
+import { oneLine, plural } from "../util/text.ts";
+import { startTimer } from "../util/time.ts";
 import { Composer } from "./composer/composer.ts";
-import { KeyRouter } from "./key_router.ts";
 import { Picker } from "./dialogs/picker.ts";
-import { frameOf } from "./frame.ts";
-import { TICK_MS } from "./status_rows.ts";
+import { frameOf, TICK_MS } from "./frame.ts";
+import { KeyRouter } from "./key_router.ts";
+import { type AppCallbacks, SessionView } from "./session_view.ts";
 import { Canvas } from "./terminal/canvas.ts";
 import { Tty } from "./terminal/tty.ts";
 import { Highlighter } from "./text/highlight.ts";
-import { depthOf, lookOf } from "./theme.ts";
+import { cellStyle, colourDepth } from "./theme.ts";
 import { TranscriptPane } from "./transcript/pane.ts";
-import { SessionView, type Surroundings } from "./session_view.ts";
 
-export interface AppParts {
+export interface AppOptions {
   host: SessionHost;
   env: Environment;
   version: string;
@@ -26,19 +25,19 @@ export interface AppParts {
 }
 
 const NOTICE_MS = 2500;
-/** While there is no model, kolk looks for one this often. */
-const LOOK_AGAIN_MS = 3000;
+/** How often to look for a model while none is available. */
+const MODEL_POLL_MS = 3000;
 const MINUTE_MS = 60_000;
 
 /** The full-screen interface. It owns the terminal, and shows one session at a time. */
 export class App {
   readonly #ended = Promise.withResolvers<void>();
-  readonly #highlighter = new Highlighter(() => (this.#bench?.pane.layout.forget(), this.#changed()));
+  readonly #highlighter = new Highlighter(() => (this.#view?.pane.layout.clear(), this.#changed()));
   readonly #composer = new Composer({
-    commands: () => this.#bench?.link.reader?.commands() ?? [],
-    files: () => this.#bench?.link.files(Date.now()) ?? [],
-  }, (text) => this.#bench?.submit(text));
-  readonly #controls = new KeyRouter(this.#composer, {
+    commands: () => this.#view?.link.reader?.commands() ?? [],
+    files: () => this.#view?.link.files(Date.now()) ?? [],
+  }, (text) => this.#view?.submit(text));
+  readonly #keys = new KeyRouter(this.#composer, {
     notify: (text) => this.#notify(text),
     exit: () => this.exit(),
     redraw: () => this.#tty?.clear(),
@@ -47,82 +46,82 @@ export class App {
     changed: () => this.#changed(),
   });
   #tty: Tty | undefined;
-  #bench: SessionView | undefined;
+  #view: SessionView | undefined;
   #notice: { text: string; until: number } | undefined;
   #isPaintDue = false;
   #stopTimer: (() => void) | undefined;
   readonly #pages: PagesServer;
 
-  constructor(private readonly parts: AppParts) {
-    this.#pages = new PagesServer({ ...parts, notify: (text) => this.#note("dim", text) });
+  constructor(private readonly init: AppOptions) {
+    this.#pages = new PagesServer({ ...init, notify: (text) => this.#note("dim", text) });
   }
 
-  get isAway(): boolean {
-    return this.#tty?.isAway ?? false;
+  get isSuspended(): boolean {
+    return this.#tty?.isSuspended ?? false;
   }
 
-  /** Gives the id of the session that it ended on, if that can be resumed. */
+  /** Runs until the user exits. Returns the id of the last session, if it can be resumed. */
   async run(prompt: string | undefined): Promise<string | undefined> {
-    const [canvas] = await Promise.all([Canvas.open(), this.#open(this.parts.options)]);
+    const [canvas] = await Promise.all([Canvas.open(), this.#open(this.init.options)]);
     const tty = this.#tty = new Tty(canvas, {
-      input: (input) => (this.#bench && this.#controls.take(input, this.#bench, Date.now()), this.#changed()),
+      input: (input) => (this.#view && this.#keys.handle(input, this.#view, Date.now()), this.#changed()),
       cleared: () => this.#changed(),
     });
     tty.start();
-    if (prompt) this.#bench?.submit(prompt);
+    if (prompt) this.#view?.submit(prompt);
     await this.#ended.promise;
-    const bench = this.#bench;
-    this.#bench = undefined;
+    const view = this.#view;
+    this.#view = undefined;
     this.#stopTimer?.();
-    tty.giveBack();
-    await bench?.link.close();
+    tty.restore();
+    await view?.link.close();
     await this.#pages.close();
-    return bench?.isStored ? bench.link.session.id : undefined;
+    return view?.isStored ? view.link.session.id : undefined;
   }
 
   exit(): void {
     this.#ended.resolve();
   }
 
-  /** What was typed and never sent. */
+  /** The text that was typed but not sent. */
   get draft(): string {
-    return this.#composer.draft.whole.trim();
+    return this.#composer.draft.expanded.trim();
   }
 
-  giveBackTerminal(): void {
-    this.#tty?.giveBack();
+  restoreTerminal(): void {
+    this.#tty?.restore();
   }
 
   async #open(options: SessionOptions): Promise<void> {
-    const leaving = this.#bench;
+    const leaving = this.#view;
     const cleared = leaving !== undefined && !options.resume;
-    const session = await this.parts.host.openSession({
+    const session = await this.init.host.openSession({
       ...options,
       attended: true,
       interactive: true,
       servesPages: true,
       cleared,
     });
-    const bench = this.#bench = new SessionView(session, this.#surroundings());
-    const reader = await bench.link.start();
-    // Its hooks must have ended before the new one's begin.
+    const view = this.#view = new SessionView(session, this.#callbacks());
+    const reader = await view.link.start();
+    // The old session's hooks must finish before the new session's start.
     await leaving?.link.close(cleared ? "clear" : "resume");
-    void bench.prepare(false);
+    void view.prepare(false);
     this.#composer.history = [...new Set([...this.#composer.history, ...reader.prompts()])];
     this.#changed();
   }
 
-  /** The tier and the theme belong to this run of kolk. A new session also goes on with the same model and dials. */
+  /** The tier and the theme last for the whole process. A new session also keeps the model, mode and effort. */
   async #switchTo(id: string | undefined, message: string): Promise<void> {
-    const { options } = this.parts;
-    const { permission: tier, theme, sandbox, model, mode, effort, detour, base_url } = this.#bench?.activity.status ??
+    const { options } = this.init;
+    const { permission: tier, theme, sandbox, model, mode, effort, detour, base_url } = this.#view?.activity.status ??
       {};
     const carried = id
       ? { resume: { id }, model: undefined, mode: undefined, effort: undefined }
       : { resume: undefined, model: detour ? options.model : model, mode, effort };
     try {
       await this.#open({ ...options, ...carried, baseUrl: options.baseUrl ?? base_url, tier, sandbox });
-      if (theme) this.#bench?.run(`/theme ${theme}`, true);
+      if (theme) this.#view?.run(`/theme ${theme}`, true);
       this.#note("dim", message);
     } catch (error) {
       this.#note("bad", asKolkError(error).message);
@@ -130,65 +129,65 @@ export class App {
     this.#changed();
   }
 
-  #surroundings(): Surroundings {
-    const { env: { HOME }, version } = this.parts;
+  #callbacks(): AppCallbacks {
+    const { env: { HOME }, version } = this.init;
     const shortened = (cwd: string): string =>
       HOME && `${cwd}/`.startsWith(`${HOME}/`) ? `~${cwd.slice(HOME.length)}` : cwd;
     return {
       welcome: (cwd) => ({ kind: "welcome", version, directory: shortened(cwd) }),
       composer: this.#composer,
       newPane: () => new TranscriptPane(this.#highlighter, (text) => this.#copy(text)),
-      asked: () => this.#controls.gate.shut(Date.now()),
+      questionShown: () => this.#keys.guard.close(Date.now()),
       ring: () => this.#tty?.write("\x07"),
       changed: () => this.#changed(),
-      carryOut: (effect, message) => {
+      applyEffect: (effect, message) => {
         if (effect.kind === "exit") this.exit();
         if (effect.kind === "open") void this.#switchTo(effect.session, message);
         if (effect.kind === "copy") this.#copy(effect.text);
         if (effect.kind === "lend") this.#offerTerminal(effect, message);
         if (effect.kind === "pair") void this.#pair(effect);
         if (effect.kind === "mouse") {
-          this.#notify(this.#tty?.toggleMouse() ? "kolk has the mouse." : "The terminal has the mouse; PgUp scrolls.");
+          this.#notify(this.#tty?.toggleMouse() ? "Mouse capture is on." : "Mouse capture is off; PgUp scrolls.");
         }
       },
     };
   }
 
-  /** Both ways, since a terminal does not tell whether it takes the first, and the second fails over SSH. */
+  /** Uses both OSC 52, whose success cannot be detected, and a clipboard program, which fails over SSH. */
   async #copy(text: string): Promise<void> {
     this.#tty?.write(`\x1b]52;c;${new TextEncoder().encode(text).toBase64()}\x07`);
-    const isSure = await (await import("../platform/desktop.ts")).copyToClipboard(text, this.parts.env);
+    const isSure = await (await import("../platform/desktop.ts")).copyToClipboard(text, this.init.env);
     const what = text.includes("\n") ? plural(text.trimEnd().split("\n").length, "line") : `"${oneLine(text, 30)}"`;
     this.#notify(`Copied ${what}${isSure ? "" : ", if the terminal allows that"}.`);
   }
 
-  /** The terminal can only be lent from a key, so this asks for one. */
+  /** The terminal can be handed over only while handling a key, so this asks for confirmation. */
   #offerTerminal(lending: ForegroundRequest, message: string): void {
-    const [tty, bench] = [this.#tty, this.#bench];
-    if (!tty || !bench) return;
+    const [tty, view] = [this.#tty, this.#view];
+    if (!tty || !view) return;
     const run = async (): Promise<number> =>
-      (await import("../platform/terminal.ts")).runInForeground(lending, this.parts.env);
-    bench.picker = new Picker(message, [{ label: "Hand it the terminal" }], (agreed) => {
-      bench.picker = undefined;
-      if (agreed) void tty.lend(run).then((code) => bench.run(`${lending.after} ${code}`));
+      (await import("../platform/terminal.ts")).runInForeground(lending, this.init.env);
+    view.picker = new Picker(message, [{ label: "Run it in this terminal" }], (agreed) => {
+      view.picker = undefined;
+      if (agreed) void tty.handOver(run).then((code) => view.run(`${lending.after} ${code}`));
     });
   }
 
   async #openEditor(): Promise<void> {
     const edit = async (): Promise<string> =>
-      (await import("../platform/desktop.ts")).editInEditor(this.#composer.draft.whole, this.parts.env);
+      (await import("../platform/desktop.ts")).editInEditor(this.#composer.draft.expanded, this.init.env);
     try {
-      this.#composer.set(await this.#tty?.lend(edit) ?? "");
+      this.#composer.set(await this.#tty?.handOver(edit) ?? "");
     } catch (error) {
       this.#note("bad", asKolkError(error).message);
     }
     this.#changed();
   }
 
-  async #pair(wish: PairingRequest): Promise<void> {
+  async #pair(request: PairingRequest): Promise<void> {
     try {
-      const text = await this.#pages.pair(wish);
-      this.#bench?.pane.transcript.add({ kind: "view", view: { kind: "text", text } });
+      const text = await this.#pages.pair(request);
+      this.#view?.pane.transcript.add({ kind: "view", view: { kind: "text", text } });
       this.#changed();
     } catch (error) {
       this.#note("bad", asKolkError(error).message);
@@ -196,7 +195,7 @@ export class App {
   }
 
   #note(role: "dim" | "bad", text: string): void {
-    this.#bench?.pane.transcript.note(role, text);
+    this.#view?.pane.transcript.note(role, text);
     this.#changed();
   }
 
@@ -205,7 +204,7 @@ export class App {
     this.#changed();
   }
 
-  /** A batch of events, or all the keys of one read, make one frame. */
+  /** Coalesces a batch of events, or all the keys of one read, into one frame. */
   #changed(): void {
     if (this.#isPaintDue) return;
     this.#isPaintDue = true;
@@ -216,30 +215,30 @@ export class App {
   }
 
   #paint(now: number): void {
-    const [tty, bench] = [this.#tty, this.#bench];
-    if (!tty || !bench) return;
-    const { pane, activity, dialog } = bench;
+    const [tty, view] = [this.#tty, this.#view];
+    if (!tty || !view) return;
+    const { pane, activity, dialog } = view;
     if (this.#notice && this.#notice.until <= now) this.#notice = undefined;
-    const scene = { pane, activity, dialog, composer: this.#composer, notice: this.#notice?.text };
-    const [theme, depth] = [activity.status?.theme ?? "kolkrabbi", depthOf(this.parts.env)];
-    tty.show(frameOf(scene, tty.size.columns, tty.size.rows, now), (style) => lookOf(style, theme, depth));
-    this.#wakeLater(bench, now);
+    const content = { pane, activity, dialog, composer: this.#composer, notice: this.#notice?.text };
+    const [theme, depth] = [activity.status?.theme ?? "kolkrabbi", colourDepth(this.init.env)];
+    tty.show(frameOf(content, tty.size.columns, tty.size.rows, now), (style) => cellStyle(style, theme, depth));
+    this.#scheduleRepaint(view, now);
   }
 
   /** An idle screen has no timer. */
-  #wakeLater(bench: SessionView, now: number): void {
-    const { phase, status, coolsUntil = 0 } = bench.activity;
+  #scheduleRepaint(view: SessionView, now: number): void {
+    const { phase, status, coolsUntil = 0 } = view.activity;
     const waits = [
-      phase && !bench.dialog && TICK_MS,
+      phase && !view.dialog && TICK_MS,
       this.#notice && this.#notice.until - now,
       coolsUntil > now && MINUTE_MS,
-      status?.problem && LOOK_AGAIN_MS,
+      status?.problem && MODEL_POLL_MS,
     ].filter((wait) => typeof wait === "number");
     this.#stopTimer?.();
     if (!waits.length) return;
     this.#stopTimer = startTimer(
       Math.min(...waits),
-      () => status?.problem && !phase ? void bench.prepare(false) : this.#changed(),
+      () => status?.problem && !phase ? void view.prepare(false) : this.#changed(),
     );
   }
 }

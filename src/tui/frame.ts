@@ -1,17 +1,17 @@
+import { timeOfDay } from "../util/time.ts";
 import type { SessionActivity } from "./activity.ts";
 import type { Composer } from "./composer/composer.ts";
 import type { Dialog } from "./dialogs/dialog.ts";
-import { activitySpans, statusRows } from "./status_rows.ts";
 import type { Frame } from "./terminal/tty.ts";
 import { BLANK, clipped, type Role, type Row, type Span, span, widthOf } from "./text/row.ts";
 import type { TranscriptPane } from "./transcript/pane.ts";
 
-export interface Scene {
+export interface FrameContent {
   pane: TranscriptPane;
   composer: Composer;
   activity: SessionActivity;
   dialog: Dialog | undefined;
-  /** A word that passes, such as "Copied." */
+  /** A temporary message, such as "Copied." */
   notice: string | undefined;
 }
 
@@ -19,7 +19,7 @@ const DROPDOWN_ROWS = 8;
 
 /** From the top: transcript, activity, a dialog, the composer, and the status or a dropdown. */
 export function frameOf(
-  { pane, composer, activity, dialog, notice }: Scene,
+  { pane, composer, activity, dialog, notice }: FrameContent,
   width: number,
   height: number,
   now: number,
@@ -43,9 +43,9 @@ export function frameOf(
   const bottom = [...above, rule(width, activity.status?.title), ...draft.rows, rule(width), ...foot].slice(-height);
   const room = height - bottom.length;
   const transcript = pane.rows(width, Math.max(0, room - (asked ? 0 : 1)));
-  // Only now is it known what the transcript has room for.
+  // These hints depend on the transcript's height, which is known only now.
   if (!pane.viewport.isFollowing && room) bottom[above.length] = rule(width, "↓ more below: PgDn");
-  if (asked && pane.unseenRows) bottom[0] = rule(width, `↑ ${pane.unseenRows} more rows of this above: PgUp`, "warn");
+  if (asked && pane.unseenRows) bottom[0] = rule(width, `↑ ${pane.unseenRows} more rows above: PgUp`, "warn");
   const rows = [...transcript, ...Array<Row>(room - transcript.length).fill(BLANK), ...bottom];
 
   const draftTop = height - foot.length - 1 - draft.rows.length;
@@ -57,4 +57,64 @@ export function frameOf(
 function rule(width: number, label?: string, role: Role = "dim"): Row {
   const end: Span[] = label ? [...clipped([span(` ${label}`, role)], width - 6), span(" ──", "dim")] : [];
   return { spans: [span("─".repeat(Math.max(0, width - widthOf(end))), "dim"), ...end] };
+}
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+export const TICK_MS = 100;
+const TIER_ROLES = { "ask": "dim", "auto-approve": "warn", "full-auto": "bad" } as const;
+const DOT = span(" · ", "dim");
+
+/** On a narrow screen the status wraps onto more rows rather than dropping items. */
+export function statusRows(
+  { status, tokensPerSecond, coolsUntil = 0 }: SessionActivity,
+  width: number,
+  now: number,
+): Row[] {
+  if (!status) return [{ spans: [] }];
+  const {
+    mode,
+    plan,
+    model,
+    effort,
+    permission,
+    sandbox,
+    context_tokens,
+    window,
+    cost_usd,
+    problem,
+    indexing,
+    paused,
+  } = status;
+  const share = window ? Math.round(context_tokens / window * 100) : undefined;
+  const parts = [
+    plan ? span("plan", { role: "accent", bold: true }) : span(mode, "dim"),
+    problem ? span("no model", "warn") : span(model ?? "looking for a model", model ? "accent" : "dim"),
+    span(effort, "dim"),
+    span(permission, TIER_ROLES[permission]),
+    sandbox ? span("sandbox", "good") : span("no sandbox", "dim"),
+    share !== undefined && span(`context ${share}%`, share >= 80 ? "warn" : "dim"),
+    span(`$${cost_usd.toFixed(cost_usd > 0 && cost_usd < 1 ? 3 : 2)}`, "dim"),
+    tokensPerSecond && span(`${tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0)} tok/s`, "dim"),
+    indexing && span(indexing, "dim"),
+    coolsUntil > now && span(`cooling down until ${timeOfDay(coolsUntil, now)}`, "warn"),
+    paused && span("paused: /resume", "warn"),
+  ].filter((part): part is Span => Boolean(part));
+  const rows: Span[][] = [];
+  for (const part of parts) {
+    const last = rows.at(-1);
+    if (last && widthOf([...last, DOT, part]) <= width) last.push(DOT, part);
+    else rows.push([part]);
+  }
+  return rows.map((spans) => ({ spans: clipped(spans, width) }));
+}
+
+export function activitySpans({ phase, isChecking }: SessionActivity, now: number): Span[] {
+  if (!phase) return [];
+  const spinner = SPINNER.charAt(Math.floor(now / TICK_MS) % SPINNER.length);
+  const seconds = Math.max(0, Math.floor((now - phase.since) / 1000));
+  return [
+    span(`${spinner} `, "accent"),
+    span(phase.what),
+    span(` ${seconds} s · Esc ${isChecking ? "skips the check" : "interrupts"}`, "dim"),
+  ];
 }

@@ -1,12 +1,11 @@
 import { startTimer } from "../util/time.ts";
 import type { Composer } from "./composer/composer.ts";
 import { Picker } from "./dialogs/picker.ts";
-import { TypingGuard } from "./dialogs/typing_guard.ts";
-import { type Action, actionOf } from "./keys.ts";
-import type { Input } from "./terminal/input.ts";
+import { type Action, actionOf } from "./keybindings.ts";
 import type { SessionView } from "./session_view.ts";
+import type { Input } from "./terminal/input_decoder.ts";
 
-export interface Powers {
+export interface AppActions {
   notify(text: string): void;
   exit(): void;
   redraw(): void;
@@ -17,58 +16,58 @@ export interface Powers {
 
 /** Two presses of Esc or Ctrl+C within this time belong together. */
 const TWICE_MS = { escape: 700, interrupt: 2500 };
-/** A letter that no other key follows within this time starts no word. */
+/** A letter with no other key within this time is a shortcut, not the start of a word. */
 const ALONE_MS = 500;
 const WARM_EVERY_MS = 60_000;
 
-/** Decides whom each key is for. */
+/** Routes each key to the transcript, a dialog, the composer or the app. */
 export class KeyRouter {
-  readonly gate = new TypingGuard();
+  readonly guard = new TypingGuard();
   #armed: { action: Action; at: number } | undefined;
   #held: { input: Input; stopTimer(): void } | undefined;
   #cancelledAt = -Infinity;
-  #warmed: { bench: SessionView; at: number } | undefined;
+  #warmed: { view: SessionView; at: number } | undefined;
 
-  constructor(private readonly composer: Composer, private readonly powers: Powers) {}
+  constructor(private readonly composer: Composer, private readonly app: AppActions) {}
 
-  take(input: Input, bench: SessionView, now: number): void {
-    const { composer, powers, gate } = this;
+  handle(input: Input, view: SessionView, now: number): void {
+    const { composer, app, guard } = this;
     const action = actionOf(input);
     const armed = this.#armed;
     this.#armed = undefined;
     this.#releaseHeld(input, now);
-    if (action === "suspend") return powers.suspend();
-    if (action === "redraw") return powers.redraw();
-    if (action === "nextTier") return bench.nextTier();
-    if (bench.pane.take(input, action)) return;
-    if (action === "interrupt" && bench.isAsking) return cancel(bench);
-    if (this.#offerToDialog(input, action, bench, now)) return;
+    if (action === "suspend") return app.suspend();
+    if (action === "redraw") return app.redraw();
+    if (action === "nextTier") return view.nextTier();
+    if (view.pane.handle(input, action)) return;
+    if (action === "interrupt" && view.isAsking) return cancel(view);
+    if (this.#offerToDialog(input, action, view, now)) return;
 
     const isAgain = (action === "escape" || action === "interrupt") && armed?.action === action &&
       now - armed.at < TWICE_MS[action];
     const wasEmpty = !composer.draft.text;
-    if (action === "deleteOrQuit" && wasEmpty) return bench.isAsking ? undefined : powers.exit();
-    if (composer.take(input, action)) {
-      gate.typed(now, action === "send");
-      if (bench.isAsking && action !== "send") gate.shut(now);
-      return this.#warm(bench, wasEmpty, now);
+    if (action === "deleteOrQuit" && wasEmpty) return view.isAsking ? undefined : app.exit();
+    if (composer.handle(input, action)) {
+      guard.typed(now, action === "send");
+      if (view.isAsking && action !== "send") guard.close(now);
+      return this.#warm(view, wasEmpty, now);
     }
-    if (action === "escape") this.#escape(bench, isAgain, now);
-    if (action === "interrupt") this.#interrupt(bench, isAgain, now);
-    if (action === "editor") powers.openEditor();
-    if (action === "search") this.#search(bench);
+    if (action === "escape") this.#escape(view, isAgain, now);
+    if (action === "interrupt") this.#interrupt(view, isAgain, now);
+    if (action === "editor") app.openEditor();
+    if (action === "search") this.#search(view);
   }
 
-  #offerToDialog(input: Input, action: Action | undefined, bench: SessionView, now: number): boolean {
-    const { dialog } = bench;
+  #offerToDialog(input: Input, action: Action | undefined, view: SessionView, now: number): boolean {
+    const { dialog } = view;
     if (!dialog) return false;
     const claim = dialog.claim?.(input, action, this.composer.draft.text !== "") ?? "yes";
-    if (claim === "no" || (bench.isAsking && !dialog.takesAtOnce && !this.gate.isOpen(now))) return false;
-    if (claim === "yes") return dialog.take(input, action), true;
+    if (claim === "no" || (view.isAsking && !dialog.skipsTypingGuard && !this.guard.isOpen(now))) return false;
+    if (claim === "yes") return dialog.handle(input, action), true;
     const stopTimer = startTimer(ALONE_MS, () => {
       this.#held = undefined;
-      if (bench.dialog === dialog) dialog.take(input, action);
-      this.powers.changed();
+      if (view.dialog === dialog) dialog.handle(input, action);
+      this.app.changed();
     });
     this.#held = { input, stopTimer };
     return true;
@@ -78,50 +77,75 @@ export class KeyRouter {
   #releaseHeld(next: Input, now: number): void {
     if (!this.#held || next.kind === "mouse") return;
     this.#held.stopTimer();
-    this.composer.take(this.#held.input, undefined);
+    this.composer.handle(this.#held.input, undefined);
     this.#held = undefined;
-    this.gate.typed(now, false);
-    this.gate.shut(now);
+    this.guard.typed(now, false);
+    this.guard.close(now);
   }
 
-  #escape(bench: SessionView, isAgain: boolean, now: number): void {
-    if (bench.activity.isChecking) return void bench.link.send({ type: "check.skip", data: {} });
-    if (bench.isBusy) cancel(bench);
-    // Whoever hammers on Esc wants the turn to stop, and nothing more.
-    if (bench.isBusy || now - this.#cancelledAt < TWICE_MS.escape) return void (this.#cancelledAt = now);
-    bench.pane.viewport.follow();
-    if (isAgain) bench.run("/back");
+  #escape(view: SessionView, isAgain: boolean, now: number): void {
+    if (view.activity.isChecking) return void view.link.send({ type: "check.skip", data: {} });
+    if (view.isBusy) cancel(view);
+    // Repeated presses of Esc that stop a turn must not also open the /back picker.
+    if (view.isBusy || now - this.#cancelledAt < TWICE_MS.escape) return void (this.#cancelledAt = now);
+    view.pane.viewport.follow();
+    if (isAgain) view.run("/back");
     else this.#armed = { action: "escape", at: now };
   }
 
-  #interrupt(bench: SessionView, isAgain: boolean, now: number): void {
-    const { composer, powers } = this;
-    if (isAgain) return powers.exit();
-    if (bench.isBusy) cancel(bench);
-    else composer.putAside();
+  #interrupt(view: SessionView, isAgain: boolean, now: number): void {
+    const { composer, app } = this;
+    if (isAgain) return app.exit();
+    if (view.isBusy) cancel(view);
+    else composer.stash();
     if (composer.draft.text) return;
     this.#armed = { action: "interrupt", at: now };
-    powers.notify("Ctrl+C again quits.");
+    app.notify("Press Ctrl+C again to quit.");
   }
 
-  #search(bench: SessionView): void {
+  #search(view: SessionView): void {
     const items = this.composer.history.map((text) => ({ text, label: text.slice(0, 300) }));
-    bench.picker = new Picker("Earlier prompts", items, (item) => {
-      bench.picker = undefined;
+    view.picker = new Picker("Earlier prompts", items, (item) => {
+      view.picker = undefined;
       if (item) this.composer.set(item.text);
     });
   }
 
-  /** With a prompt's first letter, and now and then while a long one is written. */
-  #warm(bench: SessionView, wasEmpty: boolean, now: number): void {
+  /** Preloads the model on a prompt's first letter, and periodically while a long prompt is typed. */
+  #warm(view: SessionView, wasEmpty: boolean, now: number): void {
     const { text } = this.composer.draft;
-    const isDue = wasEmpty || this.#warmed?.bench !== bench || now - this.#warmed.at > WARM_EVERY_MS;
-    if (!text || /^[/!]/.test(text) || bench.isBusy || !isDue) return;
-    this.#warmed = { bench, at: now };
-    void bench.prepare(true);
+    const isDue = wasEmpty || this.#warmed?.view !== view || now - this.#warmed.at > WARM_EVERY_MS;
+    if (!text || /^[/!]/.test(text) || view.isBusy || !isDue) return;
+    this.#warmed = { view, at: now };
+    void view.prepare(true);
   }
 }
 
 function cancel({ link }: SessionView): void {
   void link.send({ type: "turn.cancel", data: {} });
+}
+
+/** A key that comes this soon after a question cannot be an answer to it. */
+const NOTICE_MS = 300;
+/** A user who was typing must pause for this long. */
+const PAUSE_MS = 1000;
+
+/** Keeps keys that were meant for the composer from answering a question that has just come up. */
+export class TypingGuard {
+  #typedAt = -Infinity;
+  #opensAt = 0;
+
+  /** Records a key that went to the composer. Typing keeps a closed guard closed. */
+  typed(now: number, isLastOfPrompt: boolean): void {
+    this.#typedAt = isLastOfPrompt ? -Infinity : now;
+    if (!this.isOpen(now)) this.#opensAt = now + PAUSE_MS;
+  }
+
+  close(now: number): void {
+    this.#opensAt = Math.max(now + NOTICE_MS, this.#typedAt + PAUSE_MS);
+  }
+
+  isOpen(now: number): boolean {
+    return now >= this.#opensAt;
+  }
 }

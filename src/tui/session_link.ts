@@ -1,9 +1,9 @@
 import type { SessionCommand } from "../protocol/commands.ts";
 import { asKolkError } from "../protocol/errors.ts";
 import type { EventData, SessionEvent } from "../protocol/events.ts";
-import { randomId } from "../util/ids.ts";
 import type { CloseReason, SessionClient, SessionReader } from "../session/client.ts";
-import type { Item } from "./list.ts";
+import { randomId } from "../util/ids.ts";
+import type { Item } from "./select_list.ts";
 
 export interface LinkListener {
   /** Every event but an `answer`. */
@@ -11,19 +11,19 @@ export interface LinkListener {
   /** The answer to one of this front end's slash commands. */
   answer(data: EventData<"command.finished">, quietly: boolean): void;
   refused(message: string, command: SessionCommand): void;
-  /** Something that was looked up has arrived. */
+  /** Called when the file list has loaded. */
   changed(): void;
 }
 
 const FILES_STALE_MS = 10_000;
 
-/** The interface's line to one session. */
+/** Connects the interface to one session, and matches slash commands with their results. */
 export class SessionLink {
   reader: SessionReader | undefined;
   /** The commands that are running, and whether each one's answer is to stay off the screen. */
   readonly #commands = new Map<string, boolean>();
   readonly #unsubscribe: () => void;
-  /** Events wait for the reader, since the first one has the stored conversation shown. */
+  /** Events are buffered until the reader is ready, because the first one displays the stored conversation. */
   readonly #early: SessionEvent[] = [];
   #files: Item[] = [];
   #listedAt = -Infinity;
@@ -53,7 +53,7 @@ export class SessionLink {
     this.#commands.delete(id);
   }
 
-  /** The last list, at once. A stale one is made anew in the background. */
+  /** Returns the cached list immediately, and refreshes a stale one in the background. */
   files(now: number): readonly Item[] {
     if (this.reader && now - this.#listedAt > FILES_STALE_MS) {
       this.#listedAt = now;
@@ -74,7 +74,7 @@ export class SessionLink {
     if (event.type !== "command.finished") return this.listener.event(event);
     const { id = "" } = event.data;
     const quietly = this.#commands.get(id);
-    // Another process has sent it.
+    // The command came from another client.
     if (quietly === undefined) return this.listener.event(event);
     this.#commands.delete(id);
     this.listener.answer(event.data, quietly);

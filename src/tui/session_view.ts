@@ -1,44 +1,43 @@
 import { TIERS } from "../protocol/choices.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import type { EventData, SessionEvent } from "../protocol/events.ts";
-import type { Decision } from "../protocol/user_prompter.ts";
-import { parseSlash } from "../protocol/slash.ts";
 import { containsKey, redactKeys } from "../protocol/key_redaction.ts";
+import { parseSlash } from "../protocol/slash.ts";
+import type { Decision } from "../protocol/user_prompter.ts";
 import type { Effect } from "../protocol/views.ts";
 import type { SessionClient } from "../session/client.ts";
 import { SessionActivity } from "./activity.ts";
 import type { Composer } from "./composer/composer.ts";
 import { ApprovalDialog } from "./dialogs/approval.ts";
-import type { Dialog } from "./dialogs/dialog.ts";
-import { OpenQuestions } from "./dialogs/open_questions.ts";
+import { type Dialog, OpenQuestions } from "./dialogs/dialog.ts";
 import { Picker } from "./dialogs/picker.ts";
 import { questionDialog } from "./dialogs/question.ts";
-import { KEY_HELP } from "./keys.ts";
+import { KEY_HELP } from "./keybindings.ts";
 import { SessionLink } from "./session_link.ts";
 import type { Content, Entry } from "./transcript/entry.ts";
 import type { TranscriptPane } from "./transcript/pane.ts";
 
-/** What outlasts a session. */
-export interface Surroundings {
+/** What a view needs from the app, which outlives it. */
+export interface AppCallbacks {
   composer: Composer;
   newPane(): TranscriptPane;
   welcome(cwd: string): Content;
-  /** A question has come up, which keys that are under way must not answer. */
-  asked(): void;
+  /** Called when a question appears, so that keys already being typed do not answer it. */
+  questionShown(): void;
   ring(): void;
-  carryOut(effect: Exclude<Effect, { kind: "reload" }>, message: string): void;
+  applyEffect(effect: Exclude<Effect, { kind: "reload" }>, message: string): void;
   changed(): void;
 }
 
 /** After a turn this long, the user has probably looked away. */
 const LONG_TURN_MS = 10_000;
 
-/** One session on the screen: it turns events into a transcript and dialogs, and the user's words into commands. */
+/** Displays one session. It turns events into a transcript and dialogs, and the user's input into commands. */
 export class SessionView {
   readonly link: SessionLink;
   readonly activity = new SessionActivity();
   pane: TranscriptPane;
-  /** A list that the user opened. A question from the session goes before it. */
+  /** A list that the user opened. A question from the session takes precedence. */
   picker: Dialog | undefined;
   readonly #questions = new OpenQuestions(() => this.#onQuestionShown());
   /** The start of the draft that came back unsent. */
@@ -47,13 +46,13 @@ export class SessionView {
   #directory = "";
   #isUsed = false;
 
-  constructor(session: SessionClient, private readonly around: Surroundings) {
-    this.pane = around.newPane();
+  constructor(session: SessionClient, private readonly app: AppCallbacks) {
+    this.pane = app.newPane();
     this.link = new SessionLink(session, {
-      event: (event) => (this.#take(event), around.changed()),
-      answer: (data, quietly) => (this.#answer(data, quietly), around.changed()),
-      refused: (message, command) => (this.#refused(message, command), around.changed()),
-      changed: () => (around.composer.refresh(), around.changed()),
+      event: (event) => (this.#onEvent(event), app.changed()),
+      answer: (data, quietly) => (this.#answer(data, quietly), app.changed()),
+      refused: (message, command) => (this.#refused(message, command), app.changed()),
+      changed: () => (app.composer.refresh(), app.changed()),
     });
   }
 
@@ -76,9 +75,9 @@ export class SessionView {
 
   /** Shows the stored conversation in place of what is there. */
   #showStored(): void {
-    const { transcript } = this.pane = this.around.newPane();
-    transcript.add(this.around.welcome(this.#directory));
-    for (const event of this.link.reader?.transcript() ?? []) transcript.take(event, 0);
+    const { transcript } = this.pane = this.app.newPane();
+    transcript.add(this.app.welcome(this.#directory));
+    for (const event of this.link.reader?.transcript() ?? []) transcript.onEvent(event, 0);
     transcript.endTurn();
   }
 
@@ -94,7 +93,7 @@ export class SessionView {
       return this.run(text);
     }
     if (this.activity.turnStartedAt !== undefined) transcript.add({ kind: "prompt", text, steers: true });
-    if (this.#questions.shown?.brushOff(text)) return;
+    if (this.#questions.shown?.dismissWith(text)) return;
     void this.link.send({ type: "turn.steer", data: { prompt: text } });
   }
 
@@ -112,21 +111,21 @@ export class SessionView {
     return this.link.send({ type: "session.prepare", data: { warm } });
   }
 
-  #take(event: SessionEvent): void {
+  #onEvent(event: SessionEvent): void {
     const { type, data } = event;
-    const { activity, around } = this;
+    const { activity, app } = this;
     const now = Date.parse(event.ts);
     if (type === "command.finished") return this.#endWait();
-    if (type === "turn.finished" && now - (activity.turnStartedAt ?? now) > LONG_TURN_MS) around.ring();
-    activity.take(event, now);
+    if (type === "turn.finished" && now - (activity.turnStartedAt ?? now) > LONG_TURN_MS) app.ring();
+    activity.onEvent(event, now);
     if (type === "session.started") {
       this.#directory = data.cwd;
       this.#showStored();
     }
     if (type === "session.status") this.#showSetup(data.problem);
-    if (type === "warning" && data.unsent) return this.#giveBack(data.unsent);
+    if (type === "warning" && data.unsent) return this.#returnToComposer(data.unsent);
     if (type === "warning" && data.reload) this.#showStored();
-    this.pane.transcript.take(event, now);
+    this.pane.transcript.onEvent(event, now);
     this.#isUsed ||= type === "usage.reported";
     if (type === "permission.requested") this.#askApproval(data);
     if (type === "question.asked") this.#askQuestion(data);
@@ -148,7 +147,7 @@ export class SessionView {
     this.#questions.add({
       id,
       dialog: new ApprovalDialog(request, { decide, allowEdits: isEdit ? allowEdits : undefined }),
-      brushOff(reason): boolean {
+      dismissWith(reason): boolean {
         decide({ decision: "deny", reason });
         return true;
       },
@@ -164,7 +163,7 @@ export class SessionView {
     this.#questions.add({
       id,
       dialog: questionDialog(question, answer),
-      brushOff(): boolean {
+      dismissWith(): boolean {
         answer(null);
         return false;
       },
@@ -172,9 +171,9 @@ export class SessionView {
   }
 
   #onQuestionShown(): void {
-    this.around.asked();
-    this.around.ring();
-    // Nobody should approve what is out of sight.
+    this.app.questionShown();
+    this.app.ring();
+    // The call must be visible before the user approves it.
     if (this.dialog instanceof ApprovalDialog) this.pane.viewport.follow();
   }
 
@@ -184,15 +183,15 @@ export class SessionView {
   }
 
   #answer({ name, status, view, effect }: EventData<"command.finished">, quietly: boolean): void {
-    const { activity, around } = this;
+    const { activity, app } = this;
     this.#endWait();
     const message = view.kind === "text" ? view.text : undefined;
     if (status !== "ok") return this.pane.transcript.note("bad", message ?? "");
-    if (effect && effect.kind !== "reload") return around.carryOut(effect, message ?? "");
+    if (effect && effect.kind !== "reload") return app.applyEffect(effect, message ?? "");
     if (effect) this.#showStored();
     if (effect?.draft) {
-      around.composer.putAside();
-      around.composer.set(effect.draft);
+      app.composer.stash();
+      app.composer.set(effect.draft);
     }
     const firstNew = this.pane.transcript.entries.length;
     if (view.kind === "picker") {
@@ -206,7 +205,7 @@ export class SessionView {
     if (name === "help") {
       this.pane.transcript.add({
         kind: "view",
-        view: { kind: "table", columns: ["key", "what it does"], rows: KEY_HELP },
+        view: { kind: "table", columns: ["key", "action"], rows: KEY_HELP },
       });
     }
     if (!quietly && activity.turnStartedAt === undefined) this.pane.viewport.showFrom(firstNew);
@@ -217,13 +216,13 @@ export class SessionView {
   #refused(message: string, { type, data }: SessionCommand): void {
     if (type !== "turn.steer") this.activity.endCommand();
     this.pane.transcript.note("bad", message);
-    if (type === "turn.steer") this.#giveBack(data.prompt);
+    if (type === "turn.steer") this.#returnToComposer(data.prompt);
   }
 
-  /** Words that never reached the model go back to the composer. */
-  #giveBack(text: string): void {
+  /** Returns text that never reached the model to the composer. */
+  #returnToComposer(text: string): void {
     const { transcript } = this.pane;
-    const { composer } = this.around;
+    const { composer } = this.app;
     transcript.remove(
       transcript.entries.findLast((entry) => entry.kind === "prompt" && entry.steers && entry.text === text),
     );

@@ -2,9 +2,9 @@ import type { Environment } from "../platform/environment.ts";
 import type { ThemeName } from "../protocol/choices.ts";
 import type { Role, Style } from "./text/row.ts";
 
-export type Depth = 256 | 16 | "none";
+export type ColourDepth = 256 | 16 | "none";
 
-/** A colour's number among 256, and among 16. With none, the text keeps the terminal's own. */
+/** Each role's colour in the 256-colour and 16-colour palettes. Undefined keeps the terminal's default. */
 type Palette = Partial<Record<Role, [number, number | undefined]>>;
 
 /** Each of the 256 colours here has a contrast of at least 3 to 1 against both black and white. */
@@ -36,19 +36,19 @@ export const PALETTES: Record<ThemeName, Palette> = {
   quiet: { dim: [244, 8], string: [242, undefined] },
 };
 
-/** With no hue to tell them, these stand out by weight. */
+/** These roles are bold when they have no colour. */
 const STRONG: readonly Role[] = ["accent", "bad", "warn", "keyword"];
 
-export function depthOf({ NO_COLOR, TERM = "", COLORTERM }: Environment): Depth {
+export function colourDepth({ NO_COLOR, TERM = "", COLORTERM }: Environment): ColourDepth {
   if (NO_COLOR) return "none";
   return COLORTERM || /256|direct|kitty|alacritty|wezterm|foot|ghostty/.test(TERM) ? 256 : 16;
 }
 
-export interface Look extends Omit<Style, "role"> {
+export interface CellStyle extends Omit<Style, "role"> {
   colour: number | undefined;
 }
 
-export function lookOf({ role, ...style }: Style, theme: ThemeName, depth: Depth): Look {
+export function cellStyle({ role, ...style }: Style, theme: ThemeName, depth: ColourDepth): CellStyle {
   const colour = role && depth !== "none" ? PALETTES[theme][role]?.[depth === 256 ? 0 : 1] : undefined;
   return { ...style, colour, bold: style.bold || (colour === undefined && role && STRONG.includes(role)) };
 }

@@ -122,7 +122,7 @@ scenario("slash commands are advertised and answered, and the selectors follow a
   await editor.prompt("/model");
   assert.match(editor.text(), /^> empty: [^]*other:1b ✓/m);
   await editor.prompt("/nonsense");
-  assert.match(editor.text(), /no command \/nonsense/);
+  assert.match(editor.text(), /Unknown command \/nonsense/);
   await editor.prompt("/new");
   assert.match(editor.text(), /new thread/);
   await editor.prompt("/auto-approve");

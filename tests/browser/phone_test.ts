@@ -54,7 +54,7 @@ scenario("a phone pairs with a full-screen session, steers it, approves a diff, 
   await phone.gone("Changed config.js");
   await phone.shows("/undo");
   await until("the undo", () => s.read("config.js") === CONFIG);
-  await ui.shows("run from elsewhere: /undo");
+  await ui.shows("Another client ran: /undo");
   await ui.gone("It listens on");
 
   const [cookie] = await page.context().cookies();

@@ -64,7 +64,7 @@ Deno.test("bad usage names the flag", () => {
     );
   }
   assert.throws(() => parseArguments(["-p", "fix", "it"]), /in quotes/);
-  assert.throws(() => parseArguments(["sessions", "all"]), /takes no/);
+  assert.throws(() => parseArguments(["sessions", "all"]), /Unexpected argument "all"/);
 });
 
 Deno.test("control characters are shown, not obeyed", () => {

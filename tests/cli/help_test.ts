@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { completionScript } from "../../src/cli/completions.ts";
 import { FLAG_LIST, SHELLS, VERB_NAMES } from "../../src/cli/flags.ts";
 import { helpText } from "../../src/cli/help.ts";
-import { movedVerb, refuseNearVerb } from "../../src/cli/did_you_mean.ts";
-import { BUILD, describeBuild } from "../../src/cli/version.ts";
-import { BUILTIN_COMMANDS } from "../../src/commands/registry.ts";
+import { rejectMistypedCommand, slashCommandHint } from "../../src/cli/did_you_mean.ts";
+import { BUILD, describeBuild } from "../../src/platform/build_info.ts";
+import { BUILTIN_COMMANDS } from "../../src/session/commands/registry.ts";
 import { isInstalled, scenario } from "../support/scratch.ts";
 import { PseudoTerminal } from "./pseudo_terminal.ts";
 
@@ -51,25 +51,25 @@ Deno.test("words that are meant for kolk get their right form, and a request doe
   };
   for (const [line, form] of Object.entries(forms)) {
     assert.throws(
-      () => refuseNearVerb(line.split(" ")),
+      () => rejectMistypedCommand(line.split(" ")),
       ({ kind, message }) => kind === "usage" && message.includes(`'kolk ${form}'`),
       line,
     );
   }
   for (const line of ["hello", "commit my work", "update readme", "plan a cache", "model this as a graph"]) {
-    refuseNearVerb(line.split(" "));
+    rejectMistypedCommand(line.split(" "));
   }
 });
 
 scenario("a flag after a retired verb is not lost from the advice", async (s) => {
   assert.match((await s.kolk("update", "--check")).stderr, /'kolk -p "\/update check"'/);
-  assert.match(movedVerb(["model", "x"], "--save")!, /"\/model … --save"/);
-  assert.match(movedVerb(["undo"], "--dry-run")!, /"\/undo …"/);
+  assert.match(slashCommandHint(["model", "x"], "--save")!, /"\/model … --save"/);
+  assert.match(slashCommandHint(["undo"], "--dry-run")!, /"\/undo …"/);
 });
 
 Deno.test("help on a flag's name shows the flag, and the slash command of that name too", () => {
   assert.match(helpText("sandbox"), /^Options:\n {2}--sandbox [^]*\n {2}\/sandbox /);
-  assert.match(helpText("port"), /^Options of 'kolk serve':\n {2}--port .*\n$/);
+  assert.match(helpText("port"), /^Options for 'kolk serve':\n {2}--port .*\n$/);
 });
 
 scenario("a retired verb reaches no model, and a key after it is not shown", async (s) => {

@@ -85,11 +85,11 @@ scenarioWithPython("piped input is the prompt or is appended to it, however slow
   const late = piped(null, "-p", "-");
   await piped("\ufeffa\r\nb", "-p", "Explain").done;
   await piped("Alone").done;
-  assert.match((await silent.done).stderr, /Nothing came on stdin in 3 s/);
+  assert.match((await silent.done).stderr, /No input on stdin after 3 s/);
   await slow.done;
   await late.input.write(new TextEncoder().encode("Late"));
   await late.input.close();
-  assert.match((await late.done).stderr, /Waiting for the input on stdin/);
+  assert.match((await late.done).stderr, /Waiting for stdin/);
   assert.deepEqual(server.requests.map(({ body }) => body.messages[1].content).sort(), [
     "Alone",
     "Explain\n\na\nb",
@@ -97,7 +97,7 @@ scenarioWithPython("piped input is the prompt or is appended to it, however slow
     "Silent",
     "Slow\n\n ä",
   ]);
-  assertOneLine(await piped(" \n").done, 2, /no prompt/);
+  assertOneLine(await piped(" \n").done, 2, /No prompt given/);
   assertOneLine(await piped(Uint8Array.of(1, 0), "-p", "Look").done, 2, /not UTF-8 text/);
   assertOneLine(await piped("x".repeat(10_000_001), "-p", "Look").done, 2, /over 10.0 MB/);
 });

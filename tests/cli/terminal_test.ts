@@ -55,7 +55,7 @@ for (const args of [["Go"], ["-p", "Go"]]) {
     model.release();
     await kolk.on("Allow this bash call?", "sorr");
     await kolk.on(APPROVAL, "y\r");
-    await kolk.on("answer once more", "\r");
+    await kolk.on("answer again", "\r");
     await kolk.on("Done.");
     assert.equal(s.read("ran"), null);
   });

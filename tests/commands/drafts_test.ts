@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readDraft } from "../../src/commands/drafts/wording.ts";
+import { readDraft } from "../../src/session/commands/commit_and_pr.ts";
 import { scenario } from "../support/scratch.ts";
 import { say } from "../support/scripted_model.ts";
 import { said } from "../undo/support.ts";
@@ -48,7 +48,7 @@ scenario("/commit sees only what is staged and may be read, and its command comm
 scenario("/pr describes the branch against its base, in a command whose words arrive whole", async (s) => {
   const server = s.serve([say(`${TITLE}\n\n${BODY}`)]);
   const driver = await s.open();
-  assert.match(JSON.stringify(await driver.command("/pr")), /no git repository/);
+  assert.match(JSON.stringify(await driver.command("/pr")), /Not a git repository/);
   s.repository({ "a.txt": "a\n" });
   s.git("branch", "-M", "main");
   assert.match(JSON.stringify(await driver.command("/pr")), /no commits that main lacks/);

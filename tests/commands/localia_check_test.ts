@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { check } from "../../src/commands/localia/check.ts";
-import { TASKS } from "../../src/commands/localia/edit_trial.ts";
+import { check } from "../../src/session/commands/localia/check.ts";
+import { TASKS } from "../../src/session/commands/localia/edit_trial.ts";
 import { featuresIn } from "../../src/config/features.ts";
 import { connect } from "../../src/providers/server_provider.ts";
 import { wrapModel } from "../../src/providers/connection.ts";
@@ -23,7 +23,7 @@ const misses: Manner = (edit) => call("edit", { ...edit, old: "something else en
 /** A model that meets each task in one manner when tools are offered, and in another when they are described. */
 function model(offered: Manner, described: Manner = talks) {
   return ({ body }: Seen) => {
-    const task = TASKS.find(({ wish }) => body.messages.at(-1).content.includes(wish));
+    const task = TASKS.find(({ instruction }) => body.messages.at(-1).content.includes(instruction));
     if (!task) return say("1, 2, 3, 4, 5, 6, 7, 8, 9, 10");
     return (body.tools ? offered : described)({ path: task.path, old: task.before, new: task.after });
   };
@@ -35,7 +35,7 @@ async function checked(driver: Driver, line = "/localia check"): Promise<string>
 }
 
 /** The store and connection that a session would have. */
-async function parts(s: Scratch) {
+async function contextFor(s: Scratch) {
   const store = await Store.open(join(s.kolkHome, "kolk.db"));
   s.after(() => store.db.close());
   const source = chooseSource(s.flags[1], s.env, {});
@@ -47,7 +47,7 @@ async function parts(s: Scratch) {
     const found = await connection(undefined, signal);
     return wrapModel(found, store.profiles.get(found.server, found.id), {}, features, store.catalogs);
   };
-  return { store, connection, signal, features, progress() {}, equipped };
+  return { services: { store, features, models: { connection } }, signal, progress() {}, equipped };
 }
 
 for (const wire of ["ollama", "openai"] as const) {
@@ -59,7 +59,7 @@ for (const wire of ["ollama", "openai"] as const) {
     assert.match(said, /can call tools and edit files. The profile is saved.$/);
     assert.equal(s.read("add.py"), TASKS[0]!.before);
     assert.ok(server.requests.every(({ body, bytes }) => !body.tools || bytes < 900));
-    assert.equal((await (await parts(s)).equipped()).guided, false);
+    assert.equal((await (await contextFor(s)).equipped()).guided, false);
   });
 
   scenario(`${wire}: where only tools in the prompt work, later turns use them`, async (s) => {
@@ -82,10 +82,10 @@ for (const wire of ["ollama", "openai"] as const) {
 }
 
 scenario("a model that makes no call, or whose edits miss, is guided", async (s) => {
-  for (const [manner, expected] of [[talks, /no usable call by itself/], [misses, /0 of 3 landed/]] as const) {
+  for (const [manner, expected] of [[talks, /made no usable tool call/], [misses, /0 of 3 landed/]] as const) {
     s.serve(model(manner), { wire: "ollama" });
     assert.match(await checked(await s.open()), expected);
-    assert.equal((await (await parts(s)).equipped()).guided, true);
+    assert.equal((await (await contextFor(s)).equipped()).guided, true);
   }
 });
 
@@ -93,21 +93,21 @@ scenario("calls as text count, and a server that refuses tools is asked with the
   s.serve(model(asText));
   assert.match(await checked(await s.open()), /tools offered +a call as text in 3 of 3[^]*is saved\.$/);
   s.serve(model(() => fail(400, "tools param requires --jinja flag"), asText));
-  assert.match(await checked(await s.open()), /takes no tools[^]*describe the tools in the prompt/);
+  assert.match(await checked(await s.open()), /does not support tools[^]*describe the tools in the prompt/);
 });
 
 scenario("a failing server is an error, and leaves no profile", async (s) => {
   s.serve(model(() => fail(500, "runner crashed")));
   assert.match(await checked(await s.open()), /^failed.*runner crashed/);
-  assert.equal((await (await parts(s)).equipped()).guided, false);
+  assert.equal((await (await contextFor(s)).equipped()).guided, false);
 });
 
 scenario("at the deadline the check hangs up and says what it has", async (s) => {
   s.serve(model((edit) => edit.path === TASKS[0]!.path ? native(edit) : { stop: "hang" }));
   await s.open();
-  assert.match(await check(undefined, await parts(s), 1500), /in part[^]*1 of 1 landed[^]*profile is saved/);
+  assert.match(await check(undefined, await contextFor(s), 1500), /in part[^]*1 of 1 landed[^]*profile is saved/);
   s.serve(() => ({ stop: "hang" }));
-  assert.match(await check(undefined, await parts(s), 500), /not measured[^]*no profile was saved/);
+  assert.match(await check(undefined, await contextFor(s), 500), /not measured[^]*no profile was saved/);
 });
 
 scenario("a model that its server counts as small is guided", async (s) => {
@@ -120,7 +120,7 @@ scenario("a model that its server counts as small is guided", async (s) => {
   ] as const;
   for (const options of servers) {
     s.serve([], options);
-    assert.equal((await (await parts(s)).equipped()).guided, true);
+    assert.equal((await (await contextFor(s)).equipped()).guided, true);
   }
 });
 

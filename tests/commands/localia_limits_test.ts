@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { costOf, refusal } from "../../src/commands/localia/cost.ts";
-import type { Survey } from "../../src/commands/localia/survey.ts";
+import { costOf, refusal } from "../../src/session/commands/localia/pull.ts";
+import type { Survey } from "../../src/session/commands/localia/survey.ts";
 import { KolkError } from "../../src/protocol/errors.ts";
 import { memoryBudget } from "../../src/providers/ollama/memory_fit.ts";
 
@@ -19,8 +19,8 @@ function refused(weights: number, download: number, found: Survey): string | und
   return refusal("m", costOf("m", { weights, download }, found, context), found)?.message;
 }
 
-Deno.test("a pull must fit the disk, less what is there already", () => {
-  assert.match(refused(4e9, 4e9, HERE)!, /does not fit the disk.*4.0 GB \+ headroom 1.0 GB.*3.0 GB .*\/models/);
+Deno.test("a pull must fit on the disk, less what is there already", () => {
+  assert.match(refused(4e9, 4e9, HERE)!, /does not fit on the disk.*4.0 GB \+ headroom 1.0 GB.*3.0 GB .*\/models/);
   assert.equal(refused(4e9, 1e9, HERE), undefined);
 });
 

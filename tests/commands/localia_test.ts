@@ -40,7 +40,7 @@ scenario("/localia shows the machine, and every number behind each model's fit",
   assert.match(said, /accelerator .*\n(.*\n)*? +RAM .* available of .*\n +disk .* free at .*kept\n.*headroom/);
   assert.match(
     said,
-    /scripted:8b \(loaded\): fits.*\n.* = weights 200 MB \+ KV cache .*1.0 kB a token.*overhead 410 MB/,
+    /scripted:8b \(loaded\): fits.*\n.* = weights 200 MB \+ KV cache .*1.0 kB per token.*overhead 410 MB/,
   );
   assert.match(said, /giant:1t: does not fit.*\n.*window 8,192/);
   assert.match(said, /far:cloud: runs in Ollama's cloud/);

@@ -90,7 +90,7 @@ scenario("/rules keeps, lists and removes, and leaves the rest of the settings f
 scenario("another process cannot allow more in a session that is open", async (s) => {
   await (await s.open()).turn("Hello");
   for (const line of ["/rules allow bash", "/plan off", "/plan do it", "/sandbox off", "/quota renew"]) {
-    assert.match((await s.prompt(line, "-r")).stderr, /Only the kolk that has this session open/, line);
+    assert.match((await s.prompt(line, "-r")).stderr, /Only the kolk process that has this session open/, line);
   }
 });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { statsText } from "../../src/commands/stats_text.ts";
+import { statsText } from "../../src/session/commands/stats.ts";
 import { formatCost, formatDuration, formatShort } from "../../src/util/format.ts";
 import { parseDays } from "../../src/protocol/usage_report.ts";
 import { SessionHost } from "../../src/session/host.ts";

@@ -47,7 +47,7 @@ scenario("/memory keeps one copy of a fact, searches, and deletes all or nothing
   assert.deepEqual(await kept(driver), ["their DOG is Rex", FACTS[2], FACTS[1]]);
   assert.match(await run(driver, "/memory search invoice"), /^2 \|[^\n]*$/);
   assert.match(await run(driver, "/memory delete 2 99", "failed"), /Memory 99 not found/);
-  assert.match(await run(driver, "/memory delete all", "usage"), /Write it like/);
+  assert.match(await run(driver, "/memory delete all", "usage"), /Invalid arguments.* Use \/memory/);
   await run(driver, "/memory delete #2, 4");
   assert.deepEqual(await kept(driver), [FACTS[2]]);
 });

@@ -71,5 +71,5 @@ scenario("the user's ladder decides what is an equivalent, and /ladder names an 
   const driver = await open("a:big-70b");
   assert.match((await driver.turn("Go")).reason!, /\n {2}1\. b:mid-30b \(paid\)\nSkipped/);
   await run(driver, "/ladder");
-  assert.match(warnings(driver), /^"b:smal-8b" of your ladder is left out[^\n]*$/);
+  assert.match(warnings(driver), /^"b:smal-8b" in your ladder is skipped[^\n]*$/);
 });

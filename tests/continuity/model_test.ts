@@ -20,7 +20,7 @@ scenario("/model moves to another provider with the transcript, and saves only w
     detail: "free",
   });
   assert.match(await run(driver, "/model b:gpt-7", "usage"), /b has no model gpt-7/);
-  assert.match(await run(driver, "/model claude-opus-5", "usage"), /Name one: a:claude-opus-5, b:claude-opus-5/);
+  assert.match(await run(driver, "/model claude-opus-5", "usage"), /Specify one: a:claude-opus-5, b:claude-opus-5/);
   assert.match(await run(driver, "/model gpt-6"), /b:gpt-6 \(free\), for this session.*--save/);
   await driver.turn("Second");
   assert.deepEqual(b.messages.slice(1).map(({ content }) => content), ["First", "From a.", "Second"]);
@@ -102,7 +102,7 @@ scenario("each request and rating is a line of usage, and a turn counts with its
   await run(driver, "/rate 6", "usage");
   for (const rating of [1, 5]) await run(driver, `/rate ${rating}`);
   await driver.turn("Two");
-  assert.match(await run(driver, "/rate 2"), /a:claude-opus-5 now stands at 3\.5/);
+  assert.match(await run(driver, "/rate 2"), /a:claude-opus-5 now averages 3\.5/);
   const text = s.read("../home/.kolk/logs/usage.jsonl")!;
   const { ts, turn, input_tokens, latency_ms, ...rest } = JSON.parse(text.split("\n")[0]!);
   assert.deepEqual(rest, {

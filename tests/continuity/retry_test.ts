@@ -49,7 +49,7 @@ scenario("a retry that is cancelled before an answer leaves the earlier turn in 
 scenario("/retry back goes from one try to the other", async (s) => {
   const { a, driver } = await afterWork(s, writes("other.txt"));
   const files = () => [s.read("k.txt"), s.read("other.txt")];
-  assert.match(await run(driver, "/retry back", "usage"), /no retry/);
+  assert.match(await run(driver, "/retry back", "usage"), /not a retry/);
   await run(driver, "/retry b:big-70b");
   assert.deepEqual([files(), warnings(driver)], [[null, "kept"], ""]);
   for (const expected of [["kept", null], [null, "kept"], ["kept", null]]) {

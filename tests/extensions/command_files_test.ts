@@ -47,7 +47,7 @@ scenario("files are in /help and completion, and none shadows a built-in command
     sent.push(await ask(s, driver, `/${name}`));
   }
   assert.deepEqual(sent, ["COMMIT", "HELP", "BASE", "TEST", "TEST", "B"]);
-  assert.match(await run(driver, "/lint", "usage"), /no command \/lint/);
+  assert.match(await run(driver, "/lint", "usage"), /Unknown command \/lint/);
 });
 
 scenario("a name may have dots or accents, and a prompt may still start with a file's name", async (s) => {
@@ -105,7 +105,7 @@ scenario("arguments and output never become code, a placeholder or a mention", a
   const args = `'$(touch ran)' "; touch ran" it's`;
   const sent = await ask(s, driver, `/x ${args}`);
   assert.ok(sent.startsWith(`A ${args} B ; touch ran|$(touch ran) C \n\`\`\`\n$0 !\`touch ran\` @a.txt `), sent);
-  assert.match(sent, /one\n\[It exited with 4\.\]/);
+  assert.match(sent, /one\n\[Command exited with 4\.\]/);
   assert.deepEqual([s.read("ran"), leakIn(sent, TOKEN), sent.includes("MENTIONED")], [null, undefined, false]);
 });
 
@@ -144,7 +144,7 @@ scenario("all outputs together take a third of the window, and a short one stays
   const driver = await s.open();
   const sent = await ask(s, driver, "/x");
   assert.ok(sent.length < 8300 && sent.endsWith("SHORT"), String(sent.length));
-  assert.equal(count(warnings(driver), "is cut to fit"), 2);
+  assert.equal(count(warnings(driver), "was truncated to fit"), 2);
 });
 
 scenario("allowed-tools spares approvals for one turn, and lifts no deny", async (s) => {
@@ -182,7 +182,7 @@ scenario("a project's commands and allowed-tools need a yes, again when they cha
   };
   file("two");
   await answering(0, 1);
-  assert.match(warnings(driver), /x\.md wants to.*\n {2}run echo two >> ran\n {2}allow write$/);
+  assert.match(warnings(driver), /x\.md requests permission to.*\n {2}run echo two >> ran\n {2}allow write$/);
   await answering(1, 2);
   file("two", "Other words");
   await driver.turn("/x");

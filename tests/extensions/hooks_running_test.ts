@@ -63,7 +63,7 @@ scenario("a hook that the floor refuses is not run, and /hooks says so", async (
   const driver = await s.open();
   assert.deepEqual([(await driver.turn("Go")).status, s.read("ran")], ["ok", null]);
   assert.match(warnings(driver), /was not run because the floor denies it/);
-  assert.match(await run(driver, "/hooks"), /id_rsa\n +✗ The floor refuses it/);
+  assert.match(await run(driver, "/hooks"), /id_rsa\n +✗ Blocked by the floor/);
 });
 
 scenario("hooks run side by side in bash, in the working directory, with their variables and args", async (s) => {

@@ -33,7 +33,7 @@ scenario("each file of a project is shown in full and trusted by itself, again w
   assert.deepEqual((await run(driver, "/hooks")).replaceAll(s.root, "").split("\n\n").sort(), [
     "/home/.kolk/settings.json (personal)\n  Stop (60 s): echo mine >> ../ran",
     `/project/${SHARED} (project)\n  Stop (600 s): echo shared >> ../ran`,
-    `/project/${LOCAL} (not trusted, so none of these runs)\n  Stop (600 s): echo local >> ../ran`,
+    `/project/${LOCAL} (not trusted, so these do not run)\n  Stop (600 s): echo local >> ../ran`,
     `/project/${OWN} (project)\n  Stop (60 s): echo own >> ../ran`,
   ]);
   s.settings(notes("changed"), SHARED);

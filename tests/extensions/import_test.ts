@@ -91,7 +91,10 @@ scenario("/import numbers all that there is, and copies nothing that was not nam
     "8. skill deploy:",
     "9. skill evil",
   ]);
-  assert.match(listing, /echo IMPORTED[^]*no such tool[^]*no-such-server --stdio[^]*where it is[^]*prompt injection/);
+  assert.match(
+    listing,
+    /echo IMPORTED[^]*no such tool[^]*no-such-server --stdio[^]*read from this location[^]*prompt injection/,
+  );
   assert.equal(leakIn(listing, TOKEN), undefined);
   for (const args of ["1 yes", "0", "10", "4-2"]) {
     assert.match(await run(driver, `/import ${args}`, "usage"), /nothing was/);
@@ -117,7 +120,7 @@ scenario("/import all keeps comments, sources and what kolk has, and a second ti
   "security": { "allowRules": ["deny bash(touch no)", "allow read(**)"] }
 }`);
   const driver = await s.open();
-  assert.match(await run(driver, "/import all"), /Left the server files.*another server of that name/);
+  assert.match(await run(driver, "/import all"), /Skipped the server files.*a different server has that name/);
   const text = s.read(OWN)!;
   assert.match(text, /\/\/ Mine[^]*my-own[^]*my-hook[^]*\/\/ Stays/);
   assert.deepEqual(
@@ -158,7 +161,7 @@ scenario("hooks that differ only in their condition are both copied, and twins o
 scenario("an ask in one of Claude Code's files guards against an allow in the other", async (s) => {
   s.settings({ permissions: { allow: ["Bash(git:*)"] } }, CLAUDE);
   s.settings({ permissions: { ask: ["Bash(git push:*)"] } }, "../home/.claude/settings.local.json");
-  assert.match(await run(await s.open(), "/import all"), /^Left the rule Bash\(git:\*\) \(it would also allow/);
+  assert.match(await run(await s.open(), "/import all"), /^Skipped the rule Bash\(git:\*\) \(it would also allow/);
 });
 
 scenario("a broken source costs only itself, and this project's servers are found", async (s) => {

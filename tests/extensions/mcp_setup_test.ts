@@ -33,11 +33,11 @@ scenario("a server starts with the first turn that needs tools, once, unless it 
   await run(driver, "/help");
   await driver.turn("Hello");
   await run(driver, "/mode code");
-  assert.match(await run(driver, "/mcp list"), /fx: not started\n[^]*off: switched off/);
+  assert.match(await run(driver, "/mcp list"), /fx: not started\n[^]*off: disabled/);
   assert.deepEqual(recorded(s, "pids"), []);
   for (const n of [1, 2]) assert.equal(await result(s, driver, "mcp__fx__echo", { n }), `echo {"n":${n}}`);
   assert.match(await result(s, driver, "mcp__off__off"), /There is no tool/);
-  assert.match(await run(driver, "/mcp off", "failed"), /switched off in .*settings.json/);
+  assert.match(await run(driver, "/mcp off", "failed"), /disabled in .*settings.json/);
   assert.deepEqual([recorded(s, "pids").length, recorded(s, "pids", "off")], [1, []]);
 });
 

@@ -81,7 +81,7 @@ scenario("a skill can be the user's alone, or the model's", async (s) => {
   assert.equal(await ask(s, driver, "/mine now"), "BODY of mine\n\nnow");
   assert.match(await run(driver, "/its", "usage"), /Only the model can load/);
   assert.doesNotMatch(await run(driver, "/help"), /About its/);
-  assert.match(await run(driver, "/skills"), /its: About its\n.*only the model[^]*mine: About mine\n.*only you/);
+  assert.match(await run(driver, "/skills"), /its: About its\n.*model only[^]*mine: About mine\n.*user only/);
 });
 
 scenario("a skill goes by its name and its folder's, and reads the same however it was saved", async (s) => {

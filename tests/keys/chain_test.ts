@@ -17,7 +17,7 @@ scenario("the first link wins, and --why shows what it shadows", async (s) => {
   Object.assign(s.env, { GROQ_API_KEY: ` ${keyOf("groq", 1)}\r`, KOLK_API_KEY: keyOf("xai") });
   let [key, why] = await used();
   assert.equal(key, keyOf("groq", 1));
-  assert.match(why, /KOLK_API_KEY +passed over: it is a key for xAI\n.*is used\n.*shadowed by GROQ_API_KEY/);
+  assert.match(why, /KOLK_API_KEY +skipped: it is a key for xAI\n.*is used\n.*shadowed by GROQ_API_KEY/);
   s.env.KOLK_API_KEY = keyOf("groq", 2);
   [key, why] = await used();
   assert.equal(key, keyOf("groq", 2));
@@ -77,7 +77,7 @@ scenario("an endpoint has its own key, which a changed address does not get", as
 
   s.settings({});
   const driver = await open(s);
-  assert.match(await run(driver, "/key"), /gpu +stored, but not among/);
+  assert.match(await run(driver, "/key"), /gpu +stored, but no such endpoint/);
   await run(driver, "/key remove gpu");
   assert.deepEqual(stored(s), {});
 });

@@ -39,15 +39,15 @@ scenario("what is no key, or not that provider's, is refused without being quote
     [TOKEN, /GitHub token/],
     [`-----BEGIN RSA KEY----- ${body}`, /private key/],
     [`csk-${body}`, /Cerebras.*"endpoints".*api\.cerebras\.ai/],
-    [`openai gsk_${body}`, /key of Groq.*\/key groq/],
-    [`sk-${body}`, /does not tell whose.*\/key <provider> <key>/],
-    [`${body} groq`, /no such provider/],
+    [`openai gsk_${body}`, /key is for Groq.*\/key groq/],
+    [`sk-${body}`, /Cannot tell which provider.*\/key <provider> <key>/],
+    [`${body} groq`, /Unknown provider/],
     [`claude ${body}`, /\/plogin/],
-    [`gsk_${body}é`, /character that no key has/],
-    ["gsk_abc", /only a part/],
-    [`groq ${body} more`, /does not take that/],
+    [`gsk_${body}é`, /unexpected character/],
+    ["gsk_abc", /only part of a key/],
+    [`groq ${body} more`, /Invalid arguments/],
     [`--backend ${body}`, /file or keychain/],
-    ["groq", /No key came/],
+    ["groq", /No key received/],
   ];
   for (const [args, said] of refusals) assert.match(await run(driver, `/key ${args}`, "usage"), said);
   assert.equal(s.read(STORE), null);
@@ -57,12 +57,12 @@ scenario("what is no key, or not that provider's, is refused without being quote
 scenario("OpenRouter's no keeps the old key, and its silence stores the new one unverified", async (s) => {
   const openrouter = mock(s, [], [], { "/v1/key": { data: { limit_remaining: 4.5 } } });
   const driver = await open(s, { openrouter });
-  assert.match(await run(driver, `/key ${keyOf("openrouter")}`), /accepts it, with \$4\.50 left/);
+  assert.match(await run(driver, `/key ${keyOf("openrouter")}`), /accepted it, with \$4\.50 left/);
   openrouter.options.routes!["/v1/key"] = () => fail(401, "User not found");
-  assert.match(await run(driver, `/key ${keyOf("openrouter", 1)}`, "failed"), /refuses that key/);
+  assert.match(await run(driver, `/key ${keyOf("openrouter", 1)}`, "failed"), /rejected that key/);
   assert.equal(stored(s).openrouter.key, keyOf("openrouter"));
   openrouter.options.routes!["/v1/key"] = () => fail(503, "down");
-  assert.match(await run(driver, `/key ${keyOf("openrouter", 2)}`), /not verified/);
+  assert.match(await run(driver, `/key ${keyOf("openrouter", 2)}`), /could not be verified/);
   assert.equal(stored(s).openrouter.key, keyOf("openrouter", 2));
 });
 

@@ -25,7 +25,7 @@ scenario("the browser sign-in trades its code and its verifier for a key", async
   assert.equal(url.origin + url.pathname, `${openrouter.origin}/auth`);
   assert.equal((await fetch(new URL("/?code=forged", callback))).status, 404);
   assert.match(await (await fetch(`${callback}?code=granted`)).text(), /back to kolk/);
-  assert.match(await done, /Stored sk-or-v1-….*accepts it/);
+  assert.match(await done, /Stored sk-or-v1-….*accepted it/);
   const { code, code_verifier } = openrouter.lookups[0]!.body;
   const challenge = createHash("sha256").update(code_verifier).digest("base64url");
   assert.deepEqual([code, challenge], ["granted", url.searchParams.get("code_challenge")]);

@@ -6,7 +6,7 @@ import { INSTALLERS, writeInstallers } from "../../scripts/release/installers.ts
 import { Signer } from "../../scripts/release/signer.ts";
 import { TARGETS } from "../../scripts/release/targets.ts";
 import { assetName } from "../../src/release/checksums.ts";
-import { BUILD } from "../../src/release/stamp.ts";
+import { BUILD } from "../../src/platform/build_info.ts";
 import { CHECKOUT, type Scratch } from "../support/scratch.ts";
 
 export const ASSET = assetName(BUILD.target);

@@ -42,17 +42,17 @@ scenario("uninstall lists each path with its size, and only a yes deletes", asyn
     for (const name of ["settings.json", "kolk.db", "notes.md", "logs", "index", "snapshots", "rescued", "worktrees"]) {
       assert.match(stdout, new RegExp(`(bytes|B)  ${s.kolkHome}/${name} +\\w`));
     }
-    assert.match(stdout, /for good\? \[y\/N\] \nNothing was deleted\.\n$/);
+    assert.match(stdout, /Permanently delete .*\? \[y\/N\] \nNothing was deleted\.\n$/);
     assert.equal(code, 1);
   }
   assert.deepEqual(treeOf(s.home), before);
 
   const { code, stdout } = await uninstall(s, "\ufeff YES\r\n").done;
-  assert.match(stdout, /runs from a checkout, which stays/);
+  assert.match(stdout, /running from a checkout. The checkout and its Deno are not removed/);
   assert.match(stdout, /^Kept:\n[^]*\/\.kolk\/rescued +your files .* only copies$/m);
   const work = before.filter((name) => /^\.gitconfig|^\.kolk(?:$|\/(?:skills|rescued|worktrees))/.test(name));
   assert.deepEqual([code, treeOf(s.home), s.read("a.py") !== null], [0, work, true]);
-  assert.match((await uninstall(s, null).done).stdout, /^There is nothing to delete/m);
+  assert.match((await uninstall(s, null).done).stdout, /^Nothing to delete/m);
   assert.deepEqual(treeOf(s.home), work);
 });
 

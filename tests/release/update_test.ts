@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { installationOf } from "../../src/release/installation.ts";
 import { ReleaseSite } from "../../src/release/release_site.ts";
-import { BUILD } from "../../src/release/stamp.ts";
+import { BUILD } from "../../src/platform/build_info.ts";
 import { CHECKOUT, scenario, type Scratch, until } from "../support/scratch.ts";
 import { ASSET, faultsOf, programOf, Publisher, treeOf } from "./support.ts";
 
@@ -133,7 +133,7 @@ scenario("npm's copy and a checkout are told their own command, and fetch nothin
   assert.match((await start({ installation: { kind: "npm" } }).done).stdout, /npm install -g/);
   const driver = await s.open();
   assert.match(JSON.stringify(await driver.command("/update")), /git pull/);
-  assert.match(JSON.stringify(await driver.command("/update now")), /takes nothing, or/);
+  assert.match(JSON.stringify(await driver.command("/update now")), /Use \/update to install an update, or/);
   assert.deepEqual(site.requests, []);
 });
 

@@ -114,7 +114,7 @@ confined("/sandbox turns it on and off, and names the jobs that it does not hold
   await driver.turn("Start a job");
   assert.match(
     await answer(driver, "/sandbox on"),
-    /Sandbox: on.*job 1 .*not confined.*Writable:.*project.*home\/out.*Network: denied.*Limits:/,
+    /Sandbox: on.*job 1 .*not sandboxed.*Writable:.*project.*home\/out.*Network: denied.*Limits:/,
   );
   await driver.turn("Touch");
   assert.match(await answer(driver, "/sandbox off"), /Sandbox: off/);

@@ -103,7 +103,7 @@ scenario("a malformed request gets a 4xx that names its cause, and leaves nothin
   await api.refuses(404, /Unknown route/, "/nothing");
   await api.refuses(405, /Use POST/, "/chat");
   await api.refuses(400, /no period/, "/dash?days=x");
-  await api.refuses(400, /no command \/nope/, "/chat", { message: "/nope" });
+  await api.refuses(400, /Unknown command \/nope/, "/chat", { message: "/nope" });
   assert.deepEqual(await api.json("/sessions"), []);
 
   const session = (await api.json("/sessions", `\uFEFF{"title":"Saved with a mark"}\r\n`)).id;
@@ -111,7 +111,7 @@ scenario("a malformed request gets a 4xx that names its cause, and leaves nothin
   await api.refuses(400, /data.prompt: missing/, `/sessions/${session}/commands`, { type: "turn.start", data: {} });
   const blank = { type: "turn.start", data: { prompt: " " } };
   await api.refuses(400, /prompt is empty/, `/sessions/${session}/commands`, blank);
-  await api.refuses(400, /no command \/nope/, "/chat", { session, message: "/nope" });
+  await api.refuses(400, /Unknown command \/nope/, "/chat", { session, message: "/nope" });
   await api.refuses(400, /only in a terminal/, "/chat", { session, message: "/pair" });
   await api.refuses(400, /seq/, `/sessions/${session}/events`, undefined, { "last-event-id": "-1" });
   await api.refuses(400, /no event 999/, `/sessions/${session}/events?after=999`);

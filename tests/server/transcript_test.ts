@@ -10,7 +10,7 @@ scenario("a page tells of /compact once", async (s) => {
   const session = await api.session();
   const page = new Tap((await api.fetch(`/sessions/${session}/transcript`)).body!);
   for (const message of ["One", "Two", "/compact"]) await api.json("/chat", { session, message });
-  await page.match(/takes it back/);
+  await page.match(/reverts this/);
   assert.equal(page.text.match(/Compacted from/g)!.length, 1);
 });
 

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { run } from "../../scripts/build/programs.ts";
-import { BUILD } from "../../src/release/stamp.ts";
+import { BUILD } from "../../src/platform/build_info.ts";
 import { ASSET, makeKey, Site, treeOf } from "../release/support.ts";
 import { AUTO, CHECKOUT, scenario } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";

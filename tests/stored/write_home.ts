@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import config from "../../deno.json" with { type: "json" };
-import { TASKS } from "../../src/commands/localia/edit_trial.ts";
+import { TASKS } from "../../src/session/commands/localia/edit_trial.ts";
 import { SessionHost } from "../../src/session/host.ts";
 import type { SessionOptions } from "../../src/session/options.ts";
 import { quota } from "../continuity/support.ts";
@@ -104,7 +104,7 @@ const vendor = await session((driver) => turn(driver, "Hello, subscription", [])
 
 await session((driver) => {
   model.script = ({ body }) => {
-    const task = TASKS.find(({ wish }) => body.messages.at(-1).content.includes(wish));
+    const task = TASKS.find(({ instruction: wish }) => body.messages.at(-1).content.includes(wish));
     return task ? call("edit", { path: task.path, old: task.before, new: task.after }) : say("1, 2, 3");
   };
   return run(driver, "/localia check");

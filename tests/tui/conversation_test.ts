@@ -84,7 +84,7 @@ scenario("an approval says how much of its command is out of sight, and a turn i
   s.serve([bash(`touch HIDDEN${"\n".repeat(40)}ls`)]);
   const ui = await open(s);
   await ui.send("Go");
-  await ui.shows(/↑ \d+ more rows of this above/);
+  await ui.shows(/↑ \d+ more rows above/);
   await ui.type("\x1b[1;5H");
   await ui.shows("  touch HIDDEN");
   await ui.send("/new");
@@ -153,7 +153,7 @@ scenario("the composer takes several lines, pastes, history, a search and the ed
   await ui.type("edited\r");
   await ui.shows(() => ui.draft === "second edited");
   await ui.type(`${ctrl("r")}line 7`);
-  await ui.shows("narrow: line 7");
+  await ui.shows("filter: line 7");
   await ui.type("\r");
   await ui.gone("narrow");
   await ui.type("\r");
@@ -267,7 +267,7 @@ scenario("a key's dialog outlasts the turn, and holds the keys while an approval
   await ui.send("/key");
   await ui.shows("Paste an API key");
   resolve(write("a", "1"));
-  await ui.shows("waits for you");
+  await ui.shows("awaiting approval");
   await ui.type("yyy");
   await ui.shows("•••");
   await ui.type(ESC);

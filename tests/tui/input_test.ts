@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Composer } from "../../src/tui/composer/composer.ts";
-import { TypingGuard } from "../../src/tui/dialogs/typing_guard.ts";
-import { actionOf } from "../../src/tui/keys.ts";
-import { type Input, InputDecoder } from "../../src/tui/terminal/input.ts";
+import { TypingGuard } from "../../src/tui/key_router.ts";
+import { actionOf } from "../../src/tui/keybindings.ts";
+import { type Input, InputDecoder } from "../../src/tui/terminal/input_decoder.ts";
 import { widthOf } from "../../src/tui/text/row.ts";
 
 const SEEDED = { seed: 6, numRuns: 300 };
@@ -61,7 +61,7 @@ function composerAfter(...chunks: string[]) {
     (text) => sent.push(text),
   );
   composer.history = ["newer", "older"];
-  for (const input of decode(...chunks)) composer.take(input, actionOf(input));
+  for (const input of decode(...chunks)) composer.handle(input, actionOf(input));
   const { text, cursor } = composer.draft;
   return { composer, sent, shown: `${text.slice(0, cursor)}|${text.slice(cursor)}` };
 }
@@ -109,10 +109,10 @@ Deno.test("after any keys the cursor is inside the composer, and no character is
 Deno.test("a question takes keys only after a moment, and after a pause in typing", () => {
   const gate = new TypingGuard();
   gate.typed(0, true);
-  gate.shut(10);
+  gate.close(10);
   assert.deepEqual([gate.isOpen(200), gate.isOpen(400)], [false, true]);
   gate.typed(5000, false);
-  gate.shut(5100);
+  gate.close(5100);
   gate.typed(5900, false);
   assert.deepEqual([gate.isOpen(6800), gate.isOpen(6900)], [false, true]);
 });

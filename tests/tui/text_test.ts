@@ -98,17 +98,17 @@ Deno.test("a frame lays out only the entries that it shows", () => {
   for (let n = 0; n < 10_000; n++) transcript.add({ kind: "answer", pieces: [`line ${n}`] });
   const [layout, looked] = [new LayoutCache(highlighter), new Set()];
   const viewport = new Viewport(transcript.entries, { rows: (entry) => (looked.add(entry), layout.rows(entry)) });
-  assert.equal(textOf(viewport.rowAt(viewport.places(20).at(-1)!)), "line 9999");
+  assert.equal(textOf(viewport.rowAt(viewport.positions(20).at(-1)!)), "line 9999");
   assert.ok(looked.size < 20);
 });
 
 Deno.test("subagents are a tree that changes in place, and thinking folds when it is over", () => {
   const [transcript, layout] = [new Transcript(), new LayoutCache(highlighter)];
   const screen = () => transcript.entries.flatMap((entry) => layout.rows(entry)).map(textOf);
-  transcript.take({ type: "reasoning.delta", data: { text: "two words" } }, 0);
+  transcript.onEvent({ type: "reasoning.delta", data: { text: "two words" } }, 0);
   assert.deepEqual(screen(), ["▸ thinking", "  two words"]);
-  for (const id of ["a", "b"]) transcript.take({ type: "subagent.started", data: { id, session: id } }, 0);
-  transcript.take({ type: "subagent.finished", data: { id: "a", status: "completed" } }, 0);
+  for (const id of ["a", "b"]) transcript.onEvent({ type: "subagent.started", data: { id, session: id } }, 0);
+  transcript.onEvent({ type: "subagent.finished", data: { id: "a", status: "completed" } }, 0);
   assert.deepEqual(screen(), ["▸ thought, 2 words", "  ├ ✓ a  completed", "  └ ● b  running"]);
   layout.toggleFolds();
   assert.equal(screen()[1], "  two words");
@@ -118,7 +118,7 @@ Deno.test("a command that starts a turn is shown once, and a prompt that starts 
   const promptsAfter = (typed: string, prompt: string) => {
     const transcript = new Transcript();
     transcript.add({ kind: "prompt", text: typed });
-    transcript.take({ type: "turn.started", data: { prompt, mode: "code", effort: "low", permission: "ask" } }, 0);
+    transcript.onEvent({ type: "turn.started", data: { prompt, mode: "code", effort: "low", permission: "ask" } }, 0);
     return transcript.entries.map((entry) => entry.kind === "prompt" && entry.text);
   };
   assert.deepEqual(promptsAfter("/review a.ts", "/review a.ts"), ["/review a.ts"]);

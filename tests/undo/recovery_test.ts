@@ -30,7 +30,7 @@ scenario("what the user changed long after such a kill is asked about", async (s
   using db = new DatabaseSync(join(s.kolkHome, "kolk.db"));
   db.exec("UPDATE file_changes SET created_at = created_at - 3600000");
   s.write({ "mine.txt": "new" });
-  assert.match((await s.prompt("/undo", "-r")).stderr, /perhaps yours: mine.txt/);
+  assert.match((await s.prompt("/undo", "-r")).stderr, /possibly yours: mine.txt/);
   await s.prompt("/undo keep", "-r");
   assert.deepEqual([s.read("a.txt"), s.read("mine.txt")], ["a", "new"]);
 });

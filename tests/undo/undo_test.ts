@@ -23,7 +23,7 @@ scenario("a command is undone byte for byte in another process, and the reposito
   const wrecked = picture(s.project, "");
 
   assert.match((await s.prompt("/undo")).stderr, /kolk -r -p \/undo/);
-  assert.match((await s.prompt("/undo", "-r")).stdout, /Took back the turn "Wreck it, marmalade"[^]*Removed: d\/f/);
+  assert.match((await s.prompt("/undo", "-r")).stdout, /Undid the turn "Wreck it, marmalade"[^]*Removed: d\/f/);
   assert.deepEqual(picture(s.project, ""), before);
   await s.prompt("/redo", "-r");
   assert.deepEqual(picture(s.project, ""), wrecked);
@@ -75,7 +75,7 @@ scenario("a file that the user has changed since is asked about, and their versi
   s.write({ "a.txt": "user" });
   const files = () => [s.read("a.txt"), s.read("b.txt")];
 
-  assert.match((await answering(driver, "/undo", 0)).question, /perhaps yours: a.txt\./);
+  assert.match((await answering(driver, "/undo", 0)).question, /possibly yours: a.txt\./);
   assert.deepEqual(files(), ["user", "model"]);
   await answering(driver, "/undo", 1);
   assert.deepEqual(files(), ["user", null]);

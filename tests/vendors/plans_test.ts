@@ -65,7 +65,7 @@ scenario(
 scenario("/plogin says what is wrong", async (s) => {
   new StandIn(s, "claude", { signIn: "none" });
   const driver = await s.open();
-  assert.match((await rows(driver, "/plogin gemini")).join(), /Name one vendor/);
+  assert.match((await rows(driver, "/plogin gemini")).join(), /Specify a vendor/);
   assert.match((await rows(driver, "/plogin codex")).join(), /codex is not on your PATH.*npm install/);
   assert.match((await rows(driver, "/plogin claude")).join(), /needs a terminal. Run 'claude auth login'/);
   assert.match((await rows(driver, "/plogin claude --exited 0")).join(), /claude is not signed in/);
@@ -76,7 +76,7 @@ scenarioWithPython("/plogin lends the terminal in a one-shot run and in the plai
   s.env.OPENAI_API_KEY = "1";
   const once = new PseudoTerminal(s, [...KOLK, "-p", "/plogin codex"]);
   await once.on("on a terminal, the code please:", "wrong\r");
-  await once.on("ended with code 5");
+  await once.on("failed with exit code 5");
   assert.equal(await once.exitCode(), 1);
 
   const plain = new PseudoTerminal(s, ["env", "TERM=dumb", ...KOLK, ...s.flags]);
@@ -93,8 +93,8 @@ scenarioWithPython("/plogin is a picker on the full screen, which it leaves for 
   const ui = await open(s);
   await ui.send("/plogin");
   await ui.answer("ChatGPT: not signed in", "chatgpt");
-  await ui.answer("narrow: chatgpt", "\r");
-  await ui.answer("Hand it the terminal", "\r");
+  await ui.answer("filter: chatgpt", "\r");
+  await ui.answer("Run it in this terminal", "\r");
   await ui.shows("on a terminal, the code please:");
   ui.assertGivenBack();
   await ui.type("sesame\r");

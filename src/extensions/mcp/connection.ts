@@ -10,9 +10,9 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import * as z from "zod/mini";
+import { BUILD } from "../../platform/build_info.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
-import { BUILD } from "../../release/stamp.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
 import { oneLine } from "../../util/text.ts";

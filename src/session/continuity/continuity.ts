@@ -1,6 +1,6 @@
 import type { RunTurn, Turn, TurnMiddleware } from "../../agent/turn.ts";
 import type { TurnResult } from "../../agent/turn_state.ts";
-import type { Fallback } from "../../commands/command.ts";
+import type { Fallback } from "../commands/command.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Limit } from "../../protocol/limit.ts";
 import type { Candidate, Route } from "../../providers/registry.ts";

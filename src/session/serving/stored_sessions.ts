@@ -1,4 +1,4 @@
-import { overview, summarise } from "../../commands/overview.ts";
+import { overview, summarise } from "../summaries.ts";
 import type { Environment } from "../../platform/environment.ts";
 import type { EventBody, SessionEvent } from "../../protocol/events.ts";
 import type { SessionSummary, StoredMessage } from "../../protocol/session_summary.ts";

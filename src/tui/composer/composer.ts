@@ -1,32 +1,32 @@
 import { containsKey } from "../../protocol/key_redaction.ts";
-import type { Action } from "../keys.ts";
-import { SelectList } from "../list.ts";
-import type { Input } from "../terminal/input.ts";
+import type { CommandHelp } from "../../session/client.ts";
+import type { Action } from "../keybindings.ts";
+import { fuzzy, type Item, SelectList } from "../select_list.ts";
+import type { Input } from "../terminal/input_decoder.ts";
 import type { Frame } from "../terminal/tty.ts";
 import { clipped, prefixed, type Row, row, span } from "../text/row.ts";
-import { type Sources, suggest, type Suggestion } from "./completion.ts";
 import { Draft } from "./draft.ts";
-import { movedBy, placeOf, stretchesOf } from "./draft_rows.ts";
+import { cursorPosition, movedBy, rowRanges } from "./draft_rows.ts";
 
 const MARK_WIDTH = 2;
 
-/** Where the prompt is written: a draft, the earlier prompts, and a dropdown of completions. */
+/** The prompt editor, with its history and a dropdown of completions. */
 export class Composer {
   readonly draft = new Draft();
   /** The newest first. */
   history: string[] = [];
-  /** Which of those is shown, and the draft that waits behind it. */
+  /** The history entry that is shown, and the draft that it temporarily replaces. */
   #recalled: { index: number; stash: string } | undefined;
   #dropdown: { from: number; list: SelectList<Suggestion> } | undefined;
   #dismissedAt: string | undefined;
   #width = 80;
   #firstRow = 0;
 
-  constructor(private readonly sources: Sources, private readonly onSend: (text: string) => void) {}
+  constructor(private readonly sources: CompletionSources, private readonly onSend: (text: string) => void) {}
 
-  /** False if the input is not for the composer. */
-  take(input: Input, action: Action | undefined): boolean {
-    if (this.#dropdown && this.#steerDropdown(action)) return true;
+  /** Returns false if the input is not for the composer. */
+  handle(input: Input, action: Action | undefined): boolean {
+    if (this.#dropdown && this.#handleDropdownKey(action)) return true;
     const { draft } = this;
     if (input.kind === "text") draft.insert(input.text);
     else if (input.kind === "paste") draft.paste(input.text);
@@ -39,9 +39,9 @@ export class Composer {
     return true;
   }
 
-  /** Empties the draft into the history, and gives its text. */
-  putAside(): string {
-    const text = this.draft.whole.trimEnd().replace(/^\s*\n/, "");
+  /** Empties the draft into the history, and returns its text. */
+  stash(): string {
+    const text = this.draft.expanded.trimEnd().replace(/^\s*\n/, "");
     if (text && !containsKey(text)) this.history = [text, ...this.history.filter((earlier) => earlier !== text)];
     this.set("");
     return text;
@@ -64,14 +64,14 @@ export class Composer {
       : undefined;
   }
 
-  /** With no `placeholder`, something else has the keys. */
+  /** An undefined `placeholder` means that a dialog has the focus. */
   frame(width: number, height: number, placeholder: string | undefined): Required<Frame> {
     const { text, cursor } = this.draft;
-    const stretches = stretchesOf(text, this.#width = width - MARK_WIDTH - 1);
-    const { x, y } = placeOf(text, cursor, stretches);
-    const first = this.#firstRow = Math.max(0, Math.min(this.#firstRow, y, stretches.length - height), y - height + 1);
+    const ranges = rowRanges(text, this.#width = width - MARK_WIDTH - 1);
+    const { x, y } = cursorPosition(text, cursor, ranges);
+    const first = this.#firstRow = Math.max(0, Math.min(this.#firstRow, y, ranges.length - height), y - height + 1);
     const lines = text
-      ? stretches.slice(first, first + height).map(({ from, to }) => row(span(text.slice(from, to))))
+      ? ranges.slice(first, first + height).map(({ from, to }) => row(span(text.slice(from, to))))
       : [{ spans: clipped([span(placeholder ?? "", "dim")], this.#width) }];
     const mark = first || !placeholder
       ? span(first ? "↑ " : "› ", "dim")
@@ -83,7 +83,7 @@ export class Composer {
     return this.#dropdown?.list.rows(width, height) ?? [];
   }
 
-  #steerDropdown(action: Action | undefined): boolean {
+  #handleDropdownKey(action: Action | undefined): boolean {
     const { from = 0, list } = this.#dropdown ?? {};
     const chosen = list?.chosen;
     if (!chosen) return false;
@@ -100,7 +100,7 @@ export class Composer {
 
   #moveOrRecall(rows: 1 | -1): void {
     const { draft } = this;
-    const moved = movedBy(rows, draft.text, draft.cursor, stretchesOf(draft.text, this.#width));
+    const moved = movedBy(rows, draft.text, draft.cursor, rowRanges(draft.text, this.#width));
     if (moved !== undefined) return void (draft.cursor = moved);
     const { index = -1, stash = draft.text } = this.#recalled ?? {};
     const next = index - rows;
@@ -111,8 +111,44 @@ export class Composer {
 
   #send(): void {
     const { draft } = this;
-    // For terminals that cannot tell Shift+Enter from Enter.
+    // A trailing backslash inserts a newline, for terminals that cannot tell Shift+Enter from Enter.
     if (draft.text[draft.cursor - 1] === "\\") return draft.replace(draft.cursor - 1, draft.cursor, "\n");
-    if (draft.text.trim()) this.onSend(this.putAside());
+    if (draft.text.trim()) this.onSend(this.stash());
   }
+}
+
+interface Suggestion extends Item {
+  /** The text that replaces the word being typed. */
+  text: string;
+  /** Whether this is a complete command that Enter may run immediately. */
+  runs?: boolean;
+}
+
+interface CompletionSources {
+  commands(): readonly CommandHelp[];
+  /** It may be empty at first, while the files are being listed. */
+  files(): readonly Item[];
+}
+
+/** Returns the completions for the text before the cursor, and the start of the word that they replace. */
+function suggest(before: string, sources: CompletionSources): { from: number; suggestions: Suggestion[] } {
+  const [, name] = /^\/([\p{L}\p{N}_:.-]*)$/u.exec(before) ?? [];
+  if (name !== undefined) {
+    const commands = sources.commands().map(({ name, usage = "", summary }) => ({
+      label: `/${name}`,
+      detail: summary,
+      text: `/${name} `,
+      runs: !usage.startsWith("<"),
+    }));
+    const starting = commands.filter(({ label }) => label.startsWith(before.toLowerCase()));
+    if (name) starting.sort((a, b) => a.label.length - b.label.length);
+    return { from: 0, suggestions: [...new Set([...starting, ...fuzzy(name, commands)])] };
+  }
+  const [, path] = /(?<![^\s(])@([^\s@]*)$/.exec(before.slice(-300)) ?? [];
+  if (path === undefined) return { from: 0, suggestions: [] };
+  const suggestions = fuzzy(path, sources.files(), 50).map(({ label }) => ({
+    label,
+    text: /\s/.test(label) ? `@"${label}" ` : `@${label} `,
+  }));
+  return { from: before.length - path.length - 1, suggestions };
 }

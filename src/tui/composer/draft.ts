@@ -1,10 +1,10 @@
-import type { Action } from "../keys.ts";
+import type { Action } from "../keybindings.ts";
 
 /** A paste that is longer than either of these is folded into a label. */
 const LONG_PASTE = { lines: 8, characters: 1000 };
 const MAX_UNDOS = 200;
 
-/** Text that is being written, with readline's keys. */
+/** An editable text buffer with readline's key bindings. */
 export class Draft {
   text = "";
   cursor = 0;
@@ -12,8 +12,8 @@ export class Draft {
   #undos: { text: string; cursor: number }[] = [];
   readonly #pastes = new Map<string, string>();
 
-  /** With its folded pastes spelt out. */
-  get whole(): string {
+  /** The text with its folded pastes expanded. */
+  get expanded(): string {
     return this.text.replace(/\[Paste \d+: [^\]]*\]/g, (label) => this.#pastes.get(label) ?? label);
   }
 
@@ -35,14 +35,14 @@ export class Draft {
   }
 
   replace(from: number, to: number, text: string): void {
-    // The letters of one word are taken back together.
+    // The letters of one word are undone together.
     const goesOn = from === to && /^\S$/.test(text) && /\S/.test(this.text.charAt(from - 1));
     if (!goesOn) this.#undos = [...this.#undos.slice(-MAX_UNDOS), { text: this.text, cursor: this.cursor }];
     this.text = this.text.slice(0, from) + text + this.text.slice(to);
     this.cursor = from + text.length;
   }
 
-  /** False if the action is none of editing. */
+  /** Returns false if the action is not an edit. */
   edit(action: Action | undefined): boolean {
     const { text, cursor } = this;
     const [before, after] = [text.slice(0, cursor), text.slice(cursor)];

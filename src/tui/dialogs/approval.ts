@@ -1,9 +1,9 @@
-import type { RuleScope } from "../../protocol/choices.ts";
+import { RULE_SCOPES, type RuleScope } from "../../protocol/choices.ts";
 import type { EventData } from "../../protocol/events.ts";
 import type { Decision } from "../../protocol/user_prompter.ts";
 import { Draft } from "../composer/draft.ts";
-import type { Action } from "../keys.ts";
-import type { Input } from "../terminal/input.ts";
+import type { Action } from "../keybindings.ts";
+import type { Input } from "../terminal/input_decoder.ts";
 import type { Frame } from "../terminal/tty.ts";
 import { clipped, span } from "../text/row.ts";
 import { wrap } from "../text/wrap.ts";
@@ -12,17 +12,38 @@ import { type Claim, type Dialog, editLine, lineRow } from "./dialog.ts";
 
 export interface ApprovalAnswers {
   decide(decision: Decision): void;
-  /** There where approving all edits would have spared this question. */
+  /** Set if auto-approving edits would have avoided this question. */
   allowEdits?(): void;
 }
 
-const SCOPES: readonly [RuleScope, string][] = [
-  ["session", "For this session"],
-  ["project", "For this project"],
-  ["everywhere", "Everywhere, in your settings"],
-];
+const SCOPE_LABELS: Record<RuleScope, string> = {
+  session: "For this session",
+  project: "For this project",
+  everywhere: "Everywhere, in your settings",
+};
 
-/** The diff or the command is in the transcript, just above. A no and a kept rule each take a second step. */
+/** An approval that also covers later calls. */
+export interface PersistentApproval {
+  key: string;
+  label: string;
+  detail?: string;
+  decision: Decision;
+}
+
+/** The approvals that a request offers besides a single yes: save its rules at a scope, or allow read-only commands. */
+export function persistentApprovals(
+  { rules, preset }: EventData<"permission.requested">,
+): Record<"scopes" | "presets", PersistentApproval[]> {
+  const label = "Yes, and allow read-only commands everywhere";
+  return {
+    scopes: (rules ? RULE_SCOPES : []).map((keep) => (
+      { key: keep.charAt(0), label: SCOPE_LABELS[keep], decision: { decision: "allow", keep } }
+    )),
+    presets: preset ? [{ key: "r", label, detail: preset, decision: { decision: "allow", preset: true } }] : [],
+  };
+}
+
+/** Asks whether to allow a tool call, which the transcript shows. Denying or saving a rule takes a second step. */
 export class ApprovalDialog implements Dialog {
   #step: Dialog;
 
@@ -34,8 +55,8 @@ export class ApprovalDialog implements Dialog {
     return this.#step.claim?.(input, action, hasDraft) ?? "yes";
   }
 
-  take(input: Input, action: Action | undefined): void {
-    this.#step.take(input, action);
+  handle(input: Input, action: Action | undefined): void {
+    this.#step.handle(input, action);
   }
 
   frame(width: number, height: number): Frame {
@@ -43,53 +64,48 @@ export class ApprovalDialog implements Dialog {
   }
 
   #firstStep(): Dialog {
-    const { request: { reason, rules, preset }, answers: { decide, allowEdits } } = this;
-    const options: (Option | undefined | "")[] = [
+    const { request: { reason, rules }, answers: { decide, allowEdits } } = this;
+    const options: (Option | undefined)[] = [
       { key: "y", label: "Yes, once", pick: () => decide({ decision: "allow" }) },
       { key: "n", label: "No, and say why", pick: () => this.#step = this.#reasonStep() },
-      allowEdits && { key: "a", lasts: true, label: "Yes, and all edits in this session", pick: allowEdits },
+      allowEdits && { key: "a", isPersistent: true, label: "Yes, and all edits in this session", pick: allowEdits },
       rules &&
       {
         key: "k",
-        label: "Yes, and keep a rule",
+        label: "Yes, and save a rule",
         detail: rules.join(", "),
         pick: () => this.#step = this.#scopeStep(rules),
       },
-      preset && {
-        key: "r",
-        lasts: true,
-        label: "Yes, and read-only commands everywhere",
-        detail: preset,
-        pick: () => decide({ decision: "allow", preset: true }),
-      },
+      ...this.#options("presets"),
     ];
     const title = [span("Allow this? ", { role: "warn", bold: true }), span(reason)];
     return new ChoiceDialog(
       title,
       options.filter((option): option is Option => Boolean(option)),
       () => decide({ decision: "deny" }),
-      "Esc says no, and so do words with Enter · Ctrl+C stops the turn",
+      "Esc denies · Type a reason and Enter to deny · Ctrl+C stops the turn",
     );
+  }
+
+  #options(kind: "scopes" | "presets"): Option[] {
+    return persistentApprovals(this.request)[kind].map(({ decision, ...option }) => (
+      { ...option, isPersistent: true, pick: () => this.answers.decide(decision) }
+    ));
   }
 
   #scopeStep(rules: string[]): Dialog {
     return new ChoiceDialog(
-      [span("Keep ", { role: "warn", bold: true }), span(rules.join("\n     "), "code")],
-      SCOPES.map(([keep, label]) => ({
-        key: keep.charAt(0),
-        lasts: true,
-        label,
-        pick: () => this.answers.decide({ decision: "allow", keep }),
-      })),
+      [span("Save ", { role: "warn", bold: true }), span(rules.join("\n     "), "code")],
+      this.#options("scopes"),
       () => this.#step = this.#firstStep(),
-      "Esc goes back · /rules takes a rule away",
+      "Esc goes back · /rules removes a rule",
     );
   }
 
   #reasonStep(): Dialog {
     const draft = new Draft();
     return {
-      take: (input, action) => {
+      handle: (input, action) => {
         if (action === "send") this.answers.decide({ decision: "deny", reason: draft.text.trim() || undefined });
         else if (action === "escape") this.#step = this.#firstStep();
         else editLine(draft, input, action);
@@ -97,7 +113,7 @@ export class ApprovalDialog implements Dialog {
       frame(width): Frame {
         const title = wrap([span("What should the model do instead?", { role: "warn", bold: true })], width);
         const { row, x } = lineRow("No: ", draft, width);
-        const hint = clipped([span("Enter sends it, also empty · Esc goes back", "dim")], width);
+        const hint = clipped([span("Enter sends (may be empty) · Esc goes back", "dim")], width);
         return { rows: [...title, row, { spans: hint }], cursor: { x, y: title.length } };
       },
     };

@@ -1,16 +1,16 @@
-import type { Action } from "../keys.ts";
-import { type Item, SelectList } from "../list.ts";
-import type { Input } from "../terminal/input.ts";
+import type { Action } from "../keybindings.ts";
+import { type Item, SelectList } from "../select_list.ts";
+import type { Input } from "../terminal/input_decoder.ts";
 import type { Frame } from "../terminal/tty.ts";
 import { clipped, type Row, type Span, span, textWidth } from "../text/row.ts";
 import { wrap } from "../text/wrap.ts";
 import type { Claim, Dialog } from "./dialog.ts";
 
 export interface Option extends Item {
-  /** The key that takes it at once. */
+  /** The shortcut key that picks it. */
   key?: string;
-  /** It holds for more than this call, so the first letter of a word must not take it. */
-  lasts?: boolean;
+  /** The option outlasts this call, so the first letter of a typed word must not pick it. */
+  isPersistent?: boolean;
   pick(): void;
 }
 
@@ -28,16 +28,16 @@ export class ChoiceDialog implements Dialog {
     this.#list = new SelectList(options);
   }
 
-  /** Words go on into the composer, and an Enter behind them is theirs. */
+  /** Typed text goes to the composer, and so does the Enter that follows it. */
   claim(input: Input, action: Action | undefined, hasDraft: boolean): Claim {
     if (action === "up" || action === "down" || action === "escape") return "yes";
     if (action === "send") return !hasDraft || this.#hasMoved ? "yes" : "no";
     const option = this.#optionFor(input);
     this.#hasMoved = false;
-    return !option ? "no" : hasDraft || option.lasts ? "if alone" : "yes";
+    return !option ? "no" : hasDraft || option.isPersistent ? "if alone" : "yes";
   }
 
-  take(input: Input, action: Action | undefined): void {
+  handle(input: Input, action: Action | undefined): void {
     const list = this.#list;
     this.#hasMoved = action === "up" || action === "down";
     if (action === "up" || action === "down") list.move(action === "up" ? -1 : 1);
@@ -49,7 +49,7 @@ export class ChoiceDialog implements Dialog {
   frame(width: number, height: number): Frame {
     const list = this.#list;
     const options = list.rows(width, Math.max(2, Math.min(list.items.length, height - 3)), ({ key = " " }) => key);
-    // Nobody should have to choose what they cannot read.
+    // A truncated option is repeated in full, so that the user can read it before choosing.
     const chosen = [list.chosen?.label, list.chosen?.detail].filter(Boolean).join(": ");
     const isCut = options.some(({ spans }) => spans[0]?.text === "❯ " && spans.at(-1)?.text === "…") ||
       textWidth(chosen) > width - 4;

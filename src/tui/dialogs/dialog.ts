@@ -1,23 +1,23 @@
-import type { Action } from "../keys.ts";
-import type { Input } from "../terminal/input.ts";
-import type { Frame } from "../terminal/tty.ts";
 import type { Draft } from "../composer/draft.ts";
+import type { Action } from "../keybindings.ts";
+import type { Input } from "../terminal/input_decoder.ts";
+import type { Frame } from "../terminal/tty.ts";
 import { clipped, columns, type Row, span, textWidth } from "../text/row.ts";
 
 /** Whether a key is for a dialog. `if alone` is for a letter that may as well be the start of a word. */
 export type Claim = "yes" | "no" | "if alone";
 
-/** Something to answer. It stands above the composer. */
+/** A prompt for the user, shown above the composer. */
 export interface Dialog {
-  /** It does not wait for the keyboard to be quiet, since what it is to get must not land in the composer. */
-  readonly takesAtOnce?: boolean;
-  /** Without it, the dialog has every key. */
+  /** Takes keys without waiting for a pause in typing, because its input must never reach the composer. */
+  readonly skipsTypingGuard?: boolean;
+  /** If this is omitted, the dialog gets every key. */
   claim?(input: Input, action: Action | undefined, hasDraft: boolean): Claim;
-  take(input: Input, action: Action | undefined): void;
+  handle(input: Input, action: Action | undefined): void;
   frame(width: number, height: number): Frame;
 }
 
-/** Edits a draft of one line. False if the input is no edit. */
+/** Edits a single-line draft. Returns false if the input is not an edit. */
 export function editLine(draft: Draft, input: Input, action: Action | undefined): boolean {
   if (input.kind !== "text" && input.kind !== "paste") return draft.edit(action);
   draft.insert(input.text.replace(/\s*[\r\n]\s*/g, " "));
@@ -33,4 +33,39 @@ export function lineRow(label: string, { text, cursor }: Draft, width: number): 
     row: { spans: clipped([span(label, "dim"), ...columns([span(text)], hidden)], width) },
     x: start + at - hidden,
   };
+}
+
+/** An approval or a question that the session waits on. */
+export interface OpenQuestion {
+  id: string;
+  dialog: Dialog;
+  /** Dismisses the question when the user sends text instead. Returns true if the text was used as the answer. */
+  dismissWith(words: string): boolean;
+}
+
+/** Queues the open questions and shows one at a time. A turn and a slash command can both be asking. */
+export class OpenQuestions {
+  #all: OpenQuestion[] = [];
+
+  /** `onShown` is called whenever another one takes the front. */
+  constructor(private readonly onShown: () => void) {}
+
+  /** The newest question, except that a secret being typed never loses the focus. */
+  get shown(): OpenQuestion | undefined {
+    return this.#all.find(({ dialog }) => dialog.skipsTypingGuard) ?? this.#all.at(-1);
+  }
+
+  add(question: OpenQuestion): void {
+    this.#set([...this.#all, question]);
+  }
+
+  remove(id: string): void {
+    this.#set(this.#all.filter((question) => question.id !== id));
+  }
+
+  #set(all: OpenQuestion[]): void {
+    const before = this.shown;
+    this.#all = all;
+    if (this.shown && this.shown !== before) this.onShown();
+  }
 }

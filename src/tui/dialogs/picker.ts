@@ -1,14 +1,14 @@
 import { Draft } from "../composer/draft.ts";
-import type { Action } from "../keys.ts";
-import { fuzzy, type Item, SelectList } from "../list.ts";
-import type { Input } from "../terminal/input.ts";
+import type { Action } from "../keybindings.ts";
+import { fuzzy, type Item, SelectList } from "../select_list.ts";
+import type { Input } from "../terminal/input_decoder.ts";
 import type { Frame } from "../terminal/tty.ts";
 import { clipped, row, span } from "../text/row.ts";
 import { type Dialog, editLine, lineRow } from "./dialog.ts";
 
 const MAX_ROWS = 10;
 
-/** A list that typing narrows. `done` gets undefined on Esc. */
+/** A list that is filtered by typing. `done` gets undefined on Esc. */
 export class Picker<T extends Item & { current?: boolean }> implements Dialog {
   readonly #typed = new Draft();
   #list: SelectList<T>;
@@ -21,7 +21,7 @@ export class Picker<T extends Item & { current?: boolean }> implements Dialog {
     this.#list = new SelectList(items, Math.max(0, items.findIndex(({ current }) => current)));
   }
 
-  take(input: Input, action: Action | undefined): void {
+  handle(input: Input, action: Action | undefined): void {
     if (action === "up" || action === "down" || action === "search") this.#list.move(action === "up" ? -1 : 1);
     else if (action === "send" || action === "complete") this.done(this.#list.chosen);
     else if (action === "escape" || action === "interrupt") this.done(undefined);
@@ -33,7 +33,7 @@ export class Picker<T extends Item & { current?: boolean }> implements Dialog {
   }
 
   frame(width: number, height: number): Frame {
-    const { row: search, x } = lineRow("Type to narrow: ", this.#typed, width);
+    const { row: search, x } = lineRow("Type to filter: ", this.#typed, width);
     const marks = this.items.some(({ current }) => current) ? ({ current }: T) => current ? "●" : " " : undefined;
     const items = this.#list.rows(width, Math.max(1, Math.min(MAX_ROWS, height - 2)), marks);
     const title = {

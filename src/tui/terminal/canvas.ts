@@ -1,8 +1,8 @@
-// The one module that knows blessed. Its screen holds the cells, and writes only those that have changed.
+// The only module that uses blessed.
 import { EventEmitter } from "node:events";
+import { createRequire } from "node:module";
 import { charWidth, type Row, type Style } from "../text/row.ts";
-import type { Look } from "../theme.ts";
-import "./blessed_globals.ts";
+import type { CellStyle } from "../theme.ts";
 
 type Cell = [attribute: number, text: string];
 
@@ -34,7 +34,7 @@ export class Canvas {
   readonly #screen: BlessedScreen;
 
   private constructor(Screen: new (options: object) => BlessedScreen) {
-    // kolk reads the keys itself, since blessed splits pastes and emoji, and takes Shift+Enter for text.
+    // kolk reads the keys itself, because blessed splits pastes and emoji, and takes Shift+Enter for text.
     const input = new EventEmitter();
     const output = Object.assign(new EventEmitter(), {
       writable: true,
@@ -47,12 +47,13 @@ export class Canvas {
   }
 
   static async open(): Promise<Canvas> {
+    installNodeGlobals();
     const [{ default: Screen }, { default: Tput }, { default: unicode }] = await Promise.all([
       import("blessed/lib/widgets/screen.js"),
       import("blessed/lib/tput.js"),
       import("blessed/lib/unicode.js"),
     ]);
-    // Left to itself it would catch signals and crashes, and exit 0.
+    // By default, blessed would catch signals and crashes, and exit with 0.
     Object.assign(Screen, { _bound: true });
     Object.assign(Tput.prototype, { readTerminfo: () => structuredClone(TERMINFO) });
     Object.assign(unicode, { charWidth });
@@ -65,8 +66,8 @@ export class Canvas {
     this.#screen.alloc();
   }
 
-  /** What must be written to the terminal for it to show these rows. */
-  paint(rows: readonly Row[], look: (style: Style) => Look): string {
+  /** Returns the output that makes the terminal show these rows. */
+  paint(rows: readonly Row[], look: (style: Style) => CellStyle): string {
     this.#screen.lines.forEach((line, y) => {
       const cells = cellsOf(rows[y], look);
       line.forEach((cell, x) => {
@@ -84,7 +85,21 @@ export class Canvas {
   }
 }
 
-function cellsOf(row: Row | undefined, look: (style: Style) => Look): Cell[] {
+/** blessed predates Deno, and needs `__proto__` and `require` to exist before it loads. */
+function installNodeGlobals(): void {
+  Object.defineProperty(Object.prototype, "__proto__", {
+    configurable: true,
+    get(): unknown {
+      return Object.getPrototypeOf(this);
+    },
+    set(prototype: object | null): void {
+      Object.setPrototypeOf(this, prototype);
+    },
+  });
+  Object.assign(globalThis, { require: createRequire(import.meta.url) });
+}
+
+function cellsOf(row: Row | undefined, look: (style: Style) => CellStyle): Cell[] {
   const cells: Cell[] = [];
   let last: Cell | undefined;
   for (const piece of row?.spans ?? []) {

@@ -18,7 +18,7 @@ const MAX_CHARACTERS = 20_000;
 
 const GUESS = { among: ["javascript", "python", "go", "rust", "json"], characters: 400, relevance: 2 };
 
-/** Colours code. Its grammars are loaded for the first block, and `onReady` says when that can be drawn anew. */
+/** Highlights code. Grammars load on first use, and `onReady` is called when the code can be redrawn. */
 export class Highlighter {
   #engine: Engine | undefined;
   #loading: Promise<void> | undefined;

@@ -5,13 +5,13 @@ import { BLANK, prefixed, type Row, row, type Span, span, type Style } from "./r
 import { tableRows } from "./table.ts";
 import { wrap } from "./wrap.ts";
 
-export interface Page {
+export interface MarkdownOptions {
   width: number;
   highlighter: Pick<Highlighter, "spans">;
 }
 
 /** Deeper quotes and lists are shown as they were written. */
-const NARROWEST = 12;
+const MIN_WIDTH = 12;
 const DEEP_QUOTE = /^(?: *>){100}/m;
 
 export function lex(text: string): MarkedToken[] {
@@ -23,14 +23,14 @@ export function lex(text: string): MarkedToken[] {
 }
 
 /** Code has no frame, so that it can be copied as it is. */
-export function blockRows(tokens: readonly Token[], page: Page, spaced = true): Row[] {
-  return tokens.map((token) => rowsOf(token as MarkedToken, page)).filter(({ length }) => length)
+export function blockRows(tokens: readonly Token[], options: MarkdownOptions, spaced = true): Row[] {
+  return tokens.map((token) => rowsOf(token as MarkedToken, options)).filter(({ length }) => length)
     .flatMap((rows, index) => index && spaced ? [BLANK, ...rows] : rows);
 }
 
-function rowsOf(token: MarkedToken, page: Page): Row[] {
-  const { width, highlighter } = page;
-  if (width < NARROWEST) return wrap([span(token.raw.trimEnd())], width);
+function rowsOf(token: MarkedToken, options: MarkdownOptions): Row[] {
+  const { width, highlighter } = options;
+  if (width < MIN_WIDTH) return wrap([span(token.raw.trimEnd())], width);
   switch (token.type) {
     case "space":
     case "checkbox":
@@ -43,9 +43,9 @@ function rowsOf(token: MarkedToken, page: Page): Row[] {
         span("  "),
       );
     case "blockquote":
-      return prefixed(blockRows(token.tokens, { ...page, width: width - 2 }), span("│ ", "dim"), span("│ ", "dim"));
+      return prefixed(blockRows(token.tokens, { ...options, width: width - 2 }), span("│ ", "dim"), span("│ ", "dim"));
     case "list":
-      return listRows(token, page);
+      return listRows(token, options);
     case "table": {
       const cells = (all: Tokens.TableCell[]): Span[][] => all.map(({ tokens }) => inline(tokens, {}));
       return tableRows(cells(token.header), token.rows.map(cells), width, token.align.map((side) => side === "right"));
@@ -60,10 +60,10 @@ function rowsOf(token: MarkedToken, page: Page): Row[] {
   }
 }
 
-function listRows({ items, ordered, start, loose }: Tokens.List, page: Page): Row[] {
+function listRows({ items, ordered, start, loose }: Tokens.List, options: MarkdownOptions): Row[] {
   return items.flatMap(({ tokens, task, checked }, index) => {
     const mark = `${ordered ? `${Number(start) + index}.` : "-"} ${task ? checked ? "[x] " : "[ ] " : ""}`;
-    const rows = blockRows(tokens, { ...page, width: page.width - mark.length }, loose);
+    const rows = blockRows(tokens, { ...options, width: options.width - mark.length }, loose);
     return [
       ...index && loose ? [BLANK] : [],
       ...prefixed(rows.length ? rows : [BLANK], span(mark, "dim"), undefined, false),

@@ -1,9 +1,9 @@
 import type { MarkedToken } from "marked";
-import { blockRows, lex, type Page } from "./markdown.ts";
+import { blockRows, lex, type MarkdownOptions } from "./markdown.ts";
 import { BLANK, type Row } from "./row.ts";
 
 /** An unfinished block longer than this is laid out in parts. */
-const LONGEST_OPEN = 4000;
+const MAX_OPEN_LENGTH = 4000;
 
 /** Lays out Markdown that keeps growing. Finished blocks are done once, so a frame costs the same at any length. */
 export class MarkdownStream {
@@ -15,18 +15,18 @@ export class MarkdownStream {
   #fence = "";
   #endsBlock = false;
 
-  constructor(private readonly page: Page) {}
+  constructor(private readonly options: MarkdownOptions) {}
 
-  /** Gives the rows of all the text so far. `piece` has LF endings. */
+  /** Returns the rows of all the text so far. `piece` has LF endings. */
   add(piece: string): readonly Row[] {
     this.#open += piece;
     this.#rows.length = this.#settledRows;
-    while (this.#settle(this.#open.slice(0, 2 * LONGEST_OPEN)));
-    this.#append(blockRows(lex(this.#fence + this.#open), this.page));
+    while (this.#settle(this.#open.slice(0, 2 * MAX_OPEN_LENGTH)));
+    this.#append(blockRows(lex(this.#fence + this.#open), this.options));
     return this.#rows;
   }
 
-  /** Lays out, for good, the start of `open`. False if there is nothing that later text could not change. */
+  /** Finalises the layout of the start of `open`. Returns false if later text could still change all of it. */
   #settle(open: string): boolean {
     const source = this.#fence + open;
     const tokens = lex(source);
@@ -36,16 +36,17 @@ export class MarkdownStream {
     const done = tokens.slice(0, Math.max(0, tokens.findLastIndex(isSure)));
     const finished = done.map(({ raw }) => raw).join("");
     if (finished.length > this.#fence.length && finished.endsWith("\n") && source.startsWith(finished)) {
-      this.#keep(blockRows(done, this.page), finished.length - this.#fence.length, "", true);
+      this.#keep(blockRows(done, this.options), finished.length - this.#fence.length, "", true);
       return true;
     }
-    if (open.length <= LONGEST_OPEN) return false;
-    const length = open.lastIndexOf("\n", LONGEST_OPEN) + 1 || open.lastIndexOf(" ", LONGEST_OPEN) + 1 || LONGEST_OPEN;
+    if (open.length <= MAX_OPEN_LENGTH) return false;
+    const length = open.lastIndexOf("\n", MAX_OPEN_LENGTH) + 1 || open.lastIndexOf(" ", MAX_OPEN_LENGTH) + 1 ||
+      MAX_OPEN_LENGTH;
     const part = lex(this.#fence + open.slice(0, length));
     const tail = part.at(-1);
     const isOpenCode = tail?.type === "code" && !/\n *(?:```|~~~)[`~]*\s*$/.test(tail.raw);
     this.#keep(
-      blockRows(part, this.page),
+      blockRows(part, this.options),
       length,
       isOpenCode ? /^ *(?:```|~~~).*\n/.exec(tail.raw)?.[0] ?? "" : "",
       false,

@@ -1,7 +1,7 @@
 import { eastAsianWidth } from "get-east-asian-width";
 import { printable } from "../../util/text.ts";
 
-/** What a piece of text is. The theme says how that looks. */
+/** The semantic role of a piece of text, which the theme maps to a colour. */
 export type Role = "dim" | "accent" | "good" | "bad" | "warn" | "code" | "keyword" | "string" | "number" | "name";
 
 export interface Style {
@@ -21,7 +21,7 @@ export interface Row {
   spans: Span[];
   /** This many columns at its start are decoration, which a selection leaves out. */
   margin?: number;
-  /** The next row goes on with the same line, after this text that the break took away. */
+  /** Set if the line continues on the next row. It holds the text that the break removed. */
   joins?: string;
 }
 
@@ -57,7 +57,7 @@ export function widthOf(spans: readonly Span[]): number {
   return spans.reduce((sum, { text }) => sum + textWidth(text), 0);
 }
 
-/** What stands in the columns from `from` up to `to`. A wide character belongs to its first column. */
+/** Returns the text in the columns from `from` up to `to`. A wide character belongs to its first column. */
 export function columns(spans: readonly Span[], from: number, to = Infinity): Span[] {
   let at = 0;
   return spans.flatMap((piece) => {
@@ -71,7 +71,7 @@ export function columns(spans: readonly Span[], from: number, to = Infinity): Sp
   });
 }
 
-/** On one row of at most `width` columns. */
+/** Truncates the spans to one row of at most `width` columns. */
 export function clipped(spans: readonly Span[], width: number): Span[] {
   const flat = spans.map((piece) => ({ ...piece, text: piece.text.slice(0, width * 4).replaceAll("\n", " ") }));
   if (widthOf(flat) <= width) return flat;

@@ -3,7 +3,7 @@ import { wrap } from "./wrap.ts";
 
 const GAP = 2;
 /** A column that would be narrower than this is no longer readable. */
-const NARROWEST = 14;
+const MIN_COLUMN_WIDTH = 14;
 
 /** Long cells wrap. Where the columns have no room at all, each row becomes a short list. */
 export function tableRows(head: Span[][], body: Span[][][], width: number, toRight: readonly boolean[] = []): Row[] {
@@ -13,7 +13,7 @@ export function tableRows(head: Span[][], body: Span[][][], width: number, toRig
   const room = width - GAP * (head.length - 1);
   const total = (cap: number): number => natural.reduce((sum, wanted) => sum + Math.min(wanted, cap), 0);
   let cap = Math.min(width, Math.max(...natural));
-  while (cap > NARROWEST && total(cap) > room) cap--;
+  while (cap > MIN_COLUMN_WIDTH && total(cap) > room) cap--;
   if (total(cap) > room) {
     return body.flatMap((cells, index) => [...index ? [BLANK] : [], ...listed(head, cells, width)]);
   }

@@ -21,7 +21,7 @@ function wrapLine(line: readonly Span[], width: number): Row[] {
   const text = line.map((piece) => piece.text).join("");
   const rows: Row[] = [];
   let [index, offset] = [0, 0];
-  /** The spans between two places in the text. Places only ever grow. */
+  /** Returns the spans between two offsets. Successive calls must move forward. */
   const take = (from: number, to: number): Span[] => {
     const taken: Span[] = [];
     for (let piece = line[index]; piece && offset < to; piece = line[index]) {

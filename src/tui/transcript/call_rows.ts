@@ -12,7 +12,7 @@ const MARKS: Record<Call["state"], [string, Role]> = {
   refused: ["⊘", "warn"],
   cancelled: ["■", "dim"],
 };
-/** Of a command that is running or has failed, the end is shown even when it is folded. */
+/** The last lines of a running or failed command are shown even when it is folded. */
 const TAIL_LINES = 3;
 const OWN_COMMAND_LINES = 40;
 const INDENT = 2;
@@ -22,7 +22,7 @@ export function callRows(call: Call, unfolded: boolean, width: number): Row[] {
   const lines = stripEscapes(call.output).trimEnd().split("\n").filter((line, index) => index || line);
   const [verb = "", ...subject] = summary.split(" ");
   const facts = [
-    state === "waiting" && call.preview && "waits for you",
+    state === "waiting" && call.preview && "awaiting approval",
     state === "cancelled" && "interrupted",
     state === "ok" && (sizeOfChange(call) ?? (lines.length > 1 && name !== "shell" && plural(lines.length, "line"))),
     durationMs >= 1000 && `${(durationMs / 1000).toFixed(1)} s`,
@@ -54,7 +54,7 @@ function tail(lines: string[], most: number, width: number, role: Role | undefin
   );
   const hidden = lines.length - most;
   return hidden > 0
-    ? [{ spans: clipped([span(`… ${plural(hidden, "line")} more · Ctrl+O unfolds`, "dim")], width) }, ...shown]
+    ? [{ spans: clipped([span(`… ${plural(hidden, "more line")} · Ctrl+O unfolds`, "dim")], width) }, ...shown]
     : shown;
 }
 
@@ -72,7 +72,7 @@ function sizeOfChange({ name, args }: Call): string | undefined {
   return added && `+${added.length}${removed?.length ? ` −${removed.length}` : ""}`;
 }
 
-/** The lines of an edit, without those at its start and end that stay. */
+/** Returns the lines of an edit, without the unchanged ones at its start and end. */
 function changeIn(name: string, args: Call["args"]): { removed: string[]; added: string[] } | undefined {
   if (name !== "edit" && name !== "write") return undefined;
   const [removed = [], added = []] = [args.old, args.new ?? args.content].map((text) =>

@@ -12,7 +12,7 @@ export interface Call {
   state: "waiting" | "running" | EventData<"tool.finished">["status"];
   output: string;
   startedAt?: number;
-  /** Without the wait for its approval. */
+  /** The duration, excluding the wait for approval. */
   durationMs?: number;
   /** What was shown for its approval. */
   preview?: View;
@@ -24,8 +24,8 @@ export interface Subagent {
   /** `queued`, `running`, or how it ended. */
   status: string;
   summary?: string;
-  /** What was decided about it. */
-  terms?: string;
+  /** How the task was planned, such as its kind and model. */
+  details?: string;
   /** What it is doing, or how it ended. */
   state?: string;
   note?: string;

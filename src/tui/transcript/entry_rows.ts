@@ -1,11 +1,10 @@
 import type { TurnOutcome } from "../../protocol/events.ts";
 import { listed, oneLine } from "../../util/text.ts";
-import { clipped, prefixed, type Row, type Span, span } from "../text/row.ts";
+import { BLANK, clipped, prefixed, type Row, type Span, span } from "../text/row.ts";
 import { viewRows } from "../text/view_rows.ts";
 import { wrap } from "../text/wrap.ts";
 import { callRows } from "./call_rows.ts";
 import type { Entry, Subagent } from "./entry.ts";
-import { setupRows, welcomeRows } from "./opening_rows.ts";
 
 const PROMPT_LINES = 12;
 const CHECK_ROLES = { green: "good", red: "bad", unverified: "warn" } as const;
@@ -16,7 +15,7 @@ const SUBAGENT_MARKS: Readonly<Record<string, Span>> = {
   failed: span("✗ ", "bad"),
 };
 
-/** Streamed text is not laid out here, since that is done piece by piece. */
+/** Streamed text is not laid out here, because that is done piece by piece. */
 export function entryRows(
   entry: Exclude<Entry, { kind: "answer" | "thinking" }>,
   unfolded: boolean,
@@ -34,7 +33,7 @@ export function entryRows(
         span(entry.steers ? "↳ " : "❯ ", { role: "accent", bold: true }),
       );
       const hidden = unfolded ? 0 : rows.length - PROMPT_LINES;
-      return hidden > 1 ? [...rows.slice(0, PROMPT_LINES), ...indented([span(`… ${hidden} lines more`, "dim")])] : rows;
+      return hidden > 1 ? [...rows.slice(0, PROMPT_LINES), ...indented([span(`… ${hidden} more lines`, "dim")])] : rows;
     }
     case "discarded": {
       const head = indented(
@@ -56,7 +55,7 @@ export function entryRows(
   }
 }
 
-/** Steps stand close together, and so do a command and its answer. */
+/** There is no gap between consecutive steps, or between a command and its result. */
 export function hasGapAbove(entry: Entry, previous: Entry | undefined): boolean {
   const isStep = ({ kind }: Entry): boolean => ["call", "subagents", "thinking", "discarded"].includes(kind);
   if (!previous || (previous.kind === "prompt" && entry.kind === "view")) return false;
@@ -64,7 +63,7 @@ export function hasGapAbove(entry: Entry, previous: Entry | undefined): boolean 
 }
 
 function subagentRows(
-  { id, status, summary, terms, state = status, note }: Subagent,
+  { id, status, summary, details, state = status, note }: Subagent,
   isLast: boolean,
   width: number,
 ): Row[] {
@@ -75,7 +74,7 @@ function subagentRows(
       : [];
   const head = [span(isLast ? "  └ " : "  ├ ", "dim"), mark, span(id), span(`  ${state}`, "dim")];
   const task = summary && oneLine(summary, Math.max(20, width - 8));
-  return [{ spans: clipped(head, width) }, ...below(task, "dim"), ...below(terms, "dim"), ...below(note, "warn")];
+  return [{ spans: clipped(head, width) }, ...below(task, "dim"), ...below(details, "dim"), ...below(note, "warn")];
 }
 
 function receiptLines({ status, reason, files_changed, check, usage }: TurnOutcome, seconds: number): Span[][] {
@@ -86,10 +85,10 @@ function receiptLines({ status, reason, files_changed, check, usage }: TurnOutco
     usage.cost_usd && `$${usage.cost_usd.toFixed(4)}`,
   ];
   const lines = [
-    // On this screen the next prompt is the way to go on.
+    // In an open session the user continues with the next prompt, not with `kolk -r`.
     reason && [span(reason.replace(" with 'kolk -r'", ""), status === "failed" ? "bad" : "warn")],
     files_changed.length &&
-    [span("Changed: ", "dim"), span(listed(files_changed)), span(" · /diff shows it, /undo takes it back", "dim")],
+    [span("Changed: ", "dim"), span(listed(files_changed)), span(" · /diff to review, /undo to revert", "dim")],
     check && [
       span("Check: ", "dim"),
       span(check.state, { role: CHECK_ROLES[check.state], bold: true }),
@@ -98,4 +97,43 @@ function receiptLines({ status, reason, files_changed, check, usage }: TurnOutco
     spent && [span(facts.filter(Boolean).join(" · "), "dim")],
   ];
   return lines.filter((line): line is Span[] => Array.isArray(line));
+}
+
+function welcomeRows({ version, directory }: { version: string; directory: string }, width: number): Row[] {
+  return wrap([span("kolk", { role: "accent", bold: true }), span(` ${version} in ${directory}`, "dim")], width);
+}
+
+const SETUP_OPTIONS: readonly [title: string, steps: string[], note: string][] = [
+  [
+    "Ollama: free, and everything stays on this machine",
+    ["ollama serve", "ollama pull qwen3:8b"],
+    "Get it at https://ollama.com/download. /localia shows which models fit here.",
+  ],
+  [
+    "An API key",
+    ["/key", "/key login"],
+    "/key stores a key for OpenRouter, OpenAI, Anthropic, Google, Groq or xAI. /key login gets one for OpenRouter's free models.",
+  ],
+  ["A Claude or ChatGPT subscription", ["/plogin"], "This uses your installed claude or codex CLI."],
+  [
+    "Any OpenAI-compatible server",
+    ["kolk --base-url http://localhost:8080/v1"],
+    "Such as llama.cpp, LM Studio or vLLM. Set KOLK_API_KEY if it needs a key.",
+  ],
+];
+
+/** Explains that no model was found, and lists the ways to get one. */
+function setupRows(problem: string, width: number): Row[] {
+  const lines = (spans: Span[], indent: string): Row[] => prefixed(wrap(spans, width - indent.length), span(indent));
+  return [
+    ...lines([span("No model yet. ", { role: "warn", bold: true }), span(problem.replace(/ Start Ollama .*/, ""))], ""),
+    ...SETUP_OPTIONS.flatMap(([title, steps, note]) => [
+      BLANK,
+      ...lines([span(title, { bold: true })], ""),
+      ...steps.flatMap((step) => lines([span(step, "code")], "  ")),
+      ...lines([span(note, "dim")], "  "),
+    ]),
+    BLANK,
+    ...lines([span("kolk keeps looking, and continues as soon as a model is available.", "dim")], ""),
+  ];
 }

@@ -1,11 +1,12 @@
+import { plural } from "../../util/text.ts";
 import type { Highlighter } from "../text/highlight.ts";
 import { MarkdownStream } from "../text/markdown_stream.ts";
-import type { Row } from "../text/row.ts";
+import { clipped, prefixed, type Row, span } from "../text/row.ts";
+import { wrap } from "../text/wrap.ts";
 import type { Entry } from "./entry.ts";
 import { entryRows } from "./entry_rows.ts";
-import { ThinkingStream } from "./thinking_stream.ts";
 
-interface Laid {
+interface CachedRows {
   revision: number;
   rows: readonly Row[];
   markdown?: MarkdownStream;
@@ -18,7 +19,7 @@ interface Laid {
 export class LayoutCache {
   #width = 80;
   #unfoldsAll = false;
-  #laid = new WeakMap<Entry, Laid>();
+  #cache = new WeakMap<Entry, CachedRows>();
 
   constructor(private readonly highlighter: Pick<Highlighter, "spans">) {}
 
@@ -27,28 +28,28 @@ export class LayoutCache {
   }
 
   set width(width: number) {
-    if (width !== this.#width) this.forget();
+    if (width !== this.#width) this.clear();
     this.#width = width;
   }
 
   toggleFolds(): void {
     this.#unfoldsAll = !this.#unfoldsAll;
-    this.forget();
+    this.clear();
   }
 
-  forget(): void {
-    this.#laid = new WeakMap();
+  clear(): void {
+    this.#cache = new WeakMap();
   }
 
   rows(entry: Entry): readonly Row[] {
-    let laid = this.#laid.get(entry);
-    if (laid?.revision !== entry.revision) {
-      this.#laid.set(entry, laid = { ...this.#lay(entry, laid), revision: entry.revision });
+    let cached = this.#cache.get(entry);
+    if (cached?.revision !== entry.revision) {
+      this.#cache.set(entry, cached = { ...this.#layOut(entry, cached), revision: entry.revision });
     }
-    return laid.rows;
+    return cached.rows;
   }
 
-  #lay(entry: Entry, earlier: Laid | undefined): Omit<Laid, "revision"> {
+  #layOut(entry: Entry, earlier: CachedRows | undefined): Omit<CachedRows, "revision"> {
     const width = this.#width;
     const unfolded = Boolean(entry.unfolded) !== this.#unfoldsAll;
     if (entry.kind !== "answer" && entry.kind !== "thinking") return { rows: entryRows(entry, unfolded, width) };
@@ -60,4 +61,48 @@ export class LayoutCache {
     const markdown = earlier?.markdown ?? new MarkdownStream({ width, highlighter: this.highlighter });
     return { rows: markdown.add(fresh), markdown, taken };
   }
+}
+
+const FOLDED_ROWS = 3;
+/** An unfinished line longer than this is laid out in parts. */
+const MAX_OPEN_LENGTH = 4000;
+
+/** Lays out reasoning that keeps growing. Finished lines are wrapped once, so a frame costs the same at any length. */
+class ThinkingStream {
+  /** The title, and then the text. */
+  readonly #rows: Row[] = [{ spans: [] }];
+  #settledRows = 1;
+  #open = "";
+  #words = 0;
+
+  constructor(private readonly width: number) {}
+
+  /** Returns the rows of all the text so far. */
+  add(piece: string, isOver: boolean, unfolded: boolean): readonly Row[] {
+    const text = this.#open + piece;
+    const filled = text.trimEnd();
+    const lineBreak = filled.lastIndexOf("\n");
+    const end = filled.length - lineBreak > MAX_OPEN_LENGTH ? Math.max(lineBreak, filled.lastIndexOf(" ")) : lineBreak;
+    this.#rows.length = this.#settledRows;
+    if (end >= 0) {
+      this.#append(text.slice(0, end));
+      this.#settledRows = this.#rows.length;
+      this.#words += wordsIn(text.slice(0, end));
+    }
+    this.#open = text.slice(end + 1);
+    this.#append(this.#open.trimEnd());
+
+    const title = isOver ? `thought, ${plural(this.#words + wordsIn(this.#open), "word")}` : "thinking";
+    const head = this.#rows[0] = { spans: clipped([span(`${unfolded ? "▾" : "▸"} ${title}`, "dim")], this.width) };
+    if (unfolded) return this.#rows;
+    return isOver ? [head] : [head, ...this.#rows.slice(Math.max(1, this.#rows.length - FOLDED_ROWS))];
+  }
+
+  #append(text: string): void {
+    for (const row of prefixed(wrap([span(text, "dim")], this.width - 2), span("  "))) this.#rows.push(row);
+  }
+}
+
+function wordsIn(text: string): number {
+  return text.match(/\S+/g)?.length ?? 0;
 }

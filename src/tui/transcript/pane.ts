@@ -1,15 +1,14 @@
-import type { Action } from "../keys.ts";
-import type { Input } from "../terminal/input.ts";
+import type { Action } from "../keybindings.ts";
+import type { Input } from "../terminal/input_decoder.ts";
 import type { Highlighter } from "../text/highlight.ts";
-import type { Row } from "../text/row.ts";
+import { columns, type Row } from "../text/row.ts";
 import { LayoutCache } from "./layout.ts";
-import { Selection } from "./selection.ts";
 import { change, Transcript } from "./transcript.ts";
-import { Viewport } from "./viewport.ts";
+import { compare, type RowPosition, Viewport } from "./viewport.ts";
 
 const WHEEL_ROWS = 3;
 
-/** The transcript on the screen, with its keys and its mouse. */
+/** Displays the transcript, and handles scrolling, folding and mouse selection. */
 export class TranscriptPane {
   readonly transcript = new Transcript();
   readonly layout: LayoutCache;
@@ -23,22 +22,22 @@ export class TranscriptPane {
   }
 
   rows(width: number, height: number): Row[] {
-    if (width !== this.layout.width) this.viewport.keepPlace(() => this.layout.width = width);
-    return this.viewport.places(this.#height = height).map((place) => {
-      const row = this.viewport.rowAt(place);
-      return this.#selection?.marked(row, place) ?? row;
+    if (width !== this.layout.width) this.viewport.keepPosition(() => this.layout.width = width);
+    return this.viewport.positions(this.#height = height).map((position) => {
+      const row = this.viewport.rowAt(position);
+      return this.#selection?.marked(row, position) ?? row;
     });
   }
 
   /** How many rows of a call that waits for approval are above the screen. */
   get unseenRows(): number {
-    const [top] = this.viewport.places();
+    const [top] = this.viewport.positions();
     const entry = top && this.transcript.entries[top.entry];
     return entry?.kind === "call" && entry.state === "waiting" ? Math.max(0, top?.row ?? 0) : 0;
   }
 
-  /** False if the input is not for the pane. */
-  take(input: Input, action: Action | undefined): boolean {
+  /** Returns false if the input is not for the pane. */
+  handle(input: Input, action: Action | undefined): boolean {
     if (input.kind === "mouse") return this.#point(input), true;
     const { viewport, layout } = this;
     const page = Math.max(1, this.#height - 2);
@@ -61,10 +60,10 @@ export class TranscriptPane {
     if (action === "up" || action === "down") return viewport.scroll(action === "up" ? -WHEEL_ROWS : WHEEL_ROWS);
     // Dragging past an edge brings more text in.
     if (action === "drag" && this.#selection && (y <= 0 || y >= this.#height)) viewport.scroll(y <= 0 ? -1 : 1);
-    const places = viewport.places();
-    const place = places[y] ?? (this.#selection && places.at(-1));
-    if (!place) return;
-    const point = { ...place, x: places[y] ? x : Infinity };
+    const positions = viewport.positions();
+    const position = positions[y] ?? (this.#selection && positions.at(-1));
+    if (!position) return;
+    const point = { ...position, x: positions[y] ? x : Infinity };
     if (action === "press") {
       viewport.hold();
       this.#selection = new Selection(point);
@@ -80,4 +79,60 @@ export class TranscriptPane {
     else if (entry && entry.kind !== "answer") change(entry, { unfolded: !entry.unfolded });
     this.viewport.scroll(0);
   }
+}
+
+interface Point extends RowPosition {
+  x: number;
+}
+
+/** A mouse selection, from where the button was pressed to the current position. */
+class Selection {
+  head: Point;
+
+  constructor(readonly anchor: Point) {
+    this.head = anchor;
+  }
+
+  get isEmpty(): boolean {
+    return order(this.anchor, this.head) === 0;
+  }
+
+  marked(row: Row, position: RowPosition): Row {
+    const [from, to] = this.#columnsAt(row, position) ?? [];
+    if (from === undefined || this.isEmpty) return row;
+    const chosen = columns(row.spans, from, to).map((piece) => ({ ...piece, inverse: true }));
+    return { spans: [...columns(row.spans, 0, from), ...chosen, ...columns(row.spans, to ?? Infinity)] };
+  }
+
+  /** Returns the original text, without margins and with wrapped lines rejoined. */
+  text(viewport: Viewport): string {
+    const [first, last] = this.#ends();
+    let text = "";
+    for (
+      let position: RowPosition | undefined = first;
+      position && compare(position, last) <= 0;
+      position = viewport.next(position)
+    ) {
+      const row = viewport.rowAt(position);
+      const [from = 0, to] = this.#columnsAt(row, position) ?? [];
+      text += columns(row.spans, from, to).map((piece) => piece.text).join("");
+      if (compare(position, last) < 0) text += row.joins ?? "\n";
+    }
+    return text;
+  }
+
+  #columnsAt({ margin = 0 }: Row, position: RowPosition): [number, number] | undefined {
+    const [first, last] = this.#ends();
+    if (compare(position, first) < 0 || compare(position, last) > 0) return undefined;
+    const from = Math.max(margin, compare(position, first) ? 0 : first.x);
+    return [from, Math.max(from, compare(position, last) ? Infinity : last.x + 1)];
+  }
+
+  #ends(): [Point, Point] {
+    return order(this.anchor, this.head) <= 0 ? [this.anchor, this.head] : [this.head, this.anchor];
+  }
+}
+
+function order(one: Point, other: Point): number {
+  return compare(one, other) || one.x - other.x;
 }

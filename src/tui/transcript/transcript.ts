@@ -13,7 +13,7 @@ import type { Call, Content, Entry, Subagent } from "./entry.ts";
 
 type Of<Kind extends Entry["kind"]> = Extract<Entry, { kind: Kind }>;
 
-/** What a session's events come to on the screen. */
+/** Turns a session's events into the entries that the screen shows. */
 export class Transcript {
   readonly entries: Entry[] = [];
   readonly #calls = new Map<string, Of<"call">>();
@@ -30,7 +30,7 @@ export class Transcript {
     return entry;
   }
 
-  /** kolk's own words. An empty text adds nothing. */
+  /** Adds a message from kolk itself, unless it is empty. */
   note(role: Role, text: string): void {
     if (text) this.add({ kind: "note", role, text });
   }
@@ -40,13 +40,13 @@ export class Transcript {
     if (index >= 0) this.entries.splice(index, 1);
   }
 
-  take({ type, data }: EventBody, now: number): void {
+  onEvent({ type, data }: EventBody, now: number): void {
     if (type !== "reasoning.delta" && type !== "session.status") this.#endThinking();
     switch (type) {
       case "turn.started": {
         this.#startedAt = now;
-        if (data.continued) return this.note("dim", `Going on: ${oneLine(data.prompt, 80)}`);
-        // A command that stands for its turn is on the screen already.
+        if (data.continued) return this.note("dim", `Continuing: ${oneLine(data.prompt, 80)}`);
+        // The command that started this turn is already on the screen.
         const last = this.entries.findLast(({ kind }) => kind !== "note");
         const isEchoed = last?.kind === "prompt" && isCommand(last.text) && isCommand(data.prompt);
         if (!isEchoed) this.add({ kind: "prompt", text: data.prompt });
@@ -74,7 +74,7 @@ export class Transcript {
         );
         return void (this.#isCheckNext = false);
       case "permission.requested":
-        // The rights of a run belong to no one call.
+        // The permissions of a subagent run are not tied to a single call.
         if (!this.#calls.has(data.call)) return void this.add({ kind: "view", view: data.view });
         return this.#changeCall(data.call, () => ({ preview: data.view }));
       case "tool.started":
@@ -94,7 +94,7 @@ export class Transcript {
       case "run.planned":
         this.#subagents = undefined;
         return data.tasks.forEach((task) =>
-          this.#noteSubagent({ id: task.id, summary: task.summary, terms: describeTask(task), note: task.note })
+          this.#noteSubagent({ id: task.id, summary: task.summary, details: describeTask(task), note: task.note })
         );
       case "subagent.started":
         return this.#noteSubagent({
@@ -115,7 +115,7 @@ export class Transcript {
       case "context.attached":
         return this.note("dim", describeAttached(data));
       case "context.compacted":
-        // A command's own answer says it.
+        // /compact reports this itself.
         if (data.kind === "manual") return;
         return this.note("dim", describeCompaction(data));
       case "provider.switched":
@@ -131,7 +131,7 @@ export class Transcript {
     }
   }
 
-  /** Whatever was left open, as by a crash, will not go on. */
+  /** Closes whatever the turn left unfinished, for example after a crash. */
   endTurn(): void {
     for (const call of this.#calls.values()) change(call, { state: "cancelled" });
     this.#calls.clear();

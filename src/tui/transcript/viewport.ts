@@ -4,20 +4,20 @@ import { hasGapAbove } from "./entry_rows.ts";
 import type { LayoutCache } from "./layout.ts";
 
 /** A row of the transcript. It is counted within its entry, so it stays put whatever comes after. Gaps are negative. */
-export interface Place {
+export interface RowPosition {
   entry: number;
   row: number;
 }
 
-export function compare(one: Place, other: Place): number {
+export function compare(one: RowPosition, other: RowPosition): number {
   return one.entry - other.entry || one.row - other.row;
 }
 
-/** The part of the transcript that is on the screen. It looks at no entry outside that. */
+/** Tracks the visible part of the transcript. It never lays out entries outside that part. */
 export class Viewport {
   /** The top row while the user has scrolled away. Without one, it follows the end. */
-  #top: Place | undefined;
-  /** Whether all fits is known only with the next frame's height. */
+  #top: RowPosition | undefined;
+  /** Whether everything fits depends on the next frame's height. */
   #isUnsettled = false;
   #height = 1;
 
@@ -27,16 +27,18 @@ export class Viewport {
     return this.#top === undefined;
   }
 
-  places(height = this.#height): Place[] {
+  positions(height = this.#height): RowPosition[] {
     this.#height = height;
     if (this.#isUnsettled) this.scroll(0);
     this.#isUnsettled = false;
-    const shown: Place[] = [];
-    for (let place = this.#start(); place && shown.length < height; place = this.next(place)) shown.push(place);
+    const shown: RowPosition[] = [];
+    for (let position = this.#start(); position && shown.length < height; position = this.next(position)) {
+      shown.push(position);
+    }
     return shown;
   }
 
-  rowAt({ entry, row }: Place): Row {
+  rowAt({ entry, row }: RowPosition): Row {
     return this.#rowsOf(entry)[row] ?? BLANK;
   }
 
@@ -63,7 +65,7 @@ export class Viewport {
   }
 
   /** Keeps the same words at the top while `rewrap` changes where the rows break. */
-  keepPlace(rewrap: () => void): void {
+  keepPosition(rewrap: () => void): void {
     const top = this.#top;
     const above = top && top.row > 0 ? this.#rowsOf(top.entry).slice(0, top.row) : [];
     let left = above.reduce((sum, row) => sum + lettersIn(row), 0);
@@ -73,42 +75,42 @@ export class Viewport {
     if (row >= 0) this.#top = { entry: top.entry, row };
   }
 
-  next({ entry, row }: Place): Place | undefined {
+  next({ entry, row }: RowPosition): RowPosition | undefined {
     return row + 1 < this.#rowsOf(entry).length ? { entry, row: row + 1 } : this.#firstFrom(entry + 1);
   }
 
-  #previous({ entry, row }: Place): Place | undefined {
+  #previous({ entry, row }: RowPosition): RowPosition | undefined {
     return row > this.#firstRow(entry) ? { entry, row: row - 1 } : this.#lastFrom(entry - 1);
   }
 
-  #start(): Place | undefined {
+  #start(): RowPosition | undefined {
     const top = this.#top;
     if (!top || top.entry >= this.entries.length) return this.#lastPage();
     // After a fold or a resize, the entry may have fewer rows.
     return { entry: top.entry, row: Math.min(top.row, this.#rowsOf(top.entry).length - 1) };
   }
 
-  #lastPage(): Place | undefined {
+  #lastPage(): RowPosition | undefined {
     const last = this.#lastFrom(this.entries.length - 1);
     return last && this.#moved(last, 1 - this.#height);
   }
 
-  #moved(from: Place, rows: number): Place {
-    let place = from;
+  #moved(from: RowPosition, rows: number): RowPosition {
+    let position = from;
     for (let left = Math.abs(rows); left > 0; left--) {
-      place = (rows < 0 ? this.#previous(place) : this.next(place)) ?? place;
+      position = (rows < 0 ? this.#previous(position) : this.next(position)) ?? position;
     }
-    return place;
+    return position;
   }
 
-  #firstFrom(start: number): Place | undefined {
+  #firstFrom(start: number): RowPosition | undefined {
     for (let entry = start; entry < this.entries.length; entry++) {
       if (this.#rowsOf(entry).length) return { entry, row: this.#firstRow(entry) };
     }
     return undefined;
   }
 
-  #lastFrom(start: number): Place | undefined {
+  #lastFrom(start: number): RowPosition | undefined {
     for (let entry = start; entry >= 0; entry--) {
       const { length } = this.#rowsOf(entry);
       if (length) return { entry, row: length - 1 };

@@ -1,5 +1,0 @@
-import { BUILD } from "../session/build.ts";
-
-export { BUILD, describeBuild } from "../session/build.ts";
-
-export const VERSION: string = BUILD.version;

@@ -1,1 +1,0 @@
-export { BUILD, describeBuild } from "../release/stamp.ts";
