@@ -2,6 +2,8 @@ import { WINDOWS_PATHS } from "./windows/paths.ts";
 
 export type Environment = Readonly<Record<string, string>>;
 
+export const ON_WINDOWS: boolean = Deno.build.os === "windows";
+
 /** Few programs start on Windows without these variables. */
 const WINDOWS_ESSENTIALS = ["SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP"];
 const LOOPBACK = "localhost,127.0.0.0/8,::1";
@@ -28,8 +30,6 @@ export function minimalEnvironment(env: Environment): Environment {
 export function wantsDebugOutput({ KOLK_DEBUG = "" }: Environment): boolean {
   return !/^(0|false|no|off|)$/i.test(KOLK_DEBUG.trim());
 }
-
-export const ON_WINDOWS: boolean = Deno.build.os === "windows";
 
 /** Windows names are case-insensitive, and it has `Path` and `USERPROFILE` where kolk reads `PATH` and `HOME`. */
 export function withPosixNames(env: Environment): Environment {

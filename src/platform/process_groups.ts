@@ -80,6 +80,7 @@ export interface ProcessGroupManager {
   close(): Promise<void>;
 }
 
+/** Manages Unix process groups, with a reaper process that kills them if kolk dies. */
 export class ProcessGroups implements ProcessGroupManager {
   readonly #live = new Set<ProcessGroup>();
   #reaper: WritableStreamDefaultWriter<Uint8Array> | undefined;

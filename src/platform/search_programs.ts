@@ -18,6 +18,7 @@ export interface Scan {
   ending?: string;
 }
 
+/** Lists and filters files for a search, using git and ripgrep. */
 export class SearchPrograms {
   constructor(
     private readonly project: string,

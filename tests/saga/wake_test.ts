@@ -64,7 +64,7 @@ scenario("a red chapter is rolled back around the user's work, and three fruitle
 
   chapter(s, "Think");
   assert.match((await driver.turn("/saga")).reason!, /changed nothing/);
-  assert.match(lastPlanning(s), /Goal: Improve it[^]*taken back: Break it/);
+  assert.match(lastPlanning(s), /Goal: Improve it[^]*reverted: Break it/);
   chapter(s, "Think again");
   assert.match((await driver.turn("/saga")).reason!, /3 fruitless chapters/);
   const asked = s.server.requests.length;

@@ -115,3 +115,7 @@ export class RememberedAnswers implements UserPrompter {
     return this.user.askSecret(question, signal);
   }
 }
+
+export function describeVerdict({ state, command, note }: CheckVerdict): string {
+  return state === "red" ? `\`${command}\` failed.` : `\`${command}\` could not be verified: ${note}.`;
+}

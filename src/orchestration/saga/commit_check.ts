@@ -4,7 +4,7 @@ import { KolkError } from "../../protocol/errors.ts";
 import { listed } from "../../util/text.ts";
 import { idOf, net } from "../../store/snapshots/change.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
-import type { CheckVerdict } from "./chapter_check.ts";
+import { type CheckVerdict, describeVerdict } from "./chapter_check.ts";
 import type { SagaRepository } from "./repository.ts";
 import type { ChapterWork } from "./staging.ts";
 import { cpSync } from "node:fs";
@@ -27,9 +27,9 @@ export class CommitCheck {
   constructor(private readonly deps: CommitCheckDeps) {}
 
   async recheck(): Promise<void> {
-    const { state, command, note } = await this.deps.runCheck(false);
-    const result = state === "red" ? "failed" : `could not be verified: ${note}`;
-    if (state !== "green") throw new KolkError(`A git hook changed the commit, and then \`${command}\` ${result}.`);
+    const verdict = await this.deps.runCheck(false);
+    if (verdict.state === "green") return;
+    throw new KolkError(`A git hook changed the commit, and then ${describeVerdict(verdict)}`);
   }
 
   /** Throws unless the tree in `index` passes, as the working tree did. Returns notes on what it leaves out. */
@@ -73,7 +73,7 @@ export class CommitCheck {
       if (alone.state === "green") return true;
       const cause = `\`${alone.command}\``;
       if (alone.state !== "red" && !alone.cannotStart) {
-        throw new KolkError(`On the commit alone, ${cause} could not be verified: ${alone.note}.`);
+        throw new KolkError(`On the commit alone, ${describeVerdict(alone)}`);
       }
       for (const path of others) checkout.copy(path);
       if ((await run()).state !== "green") return false;

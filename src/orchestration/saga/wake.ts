@@ -6,7 +6,7 @@ import type { EventBody } from "../../protocol/events.ts";
 import { withoutSagaWord } from "../../protocol/slash.ts";
 import { oneLine, plural } from "../../util/text.ts";
 import { pauseOf, savePause } from "../../store/pauses.ts";
-import { ChapterCheck, type CheckVerdict, RememberedAnswers } from "./chapter_check.ts";
+import { ChapterCheck, type CheckVerdict, describeVerdict, RememberedAnswers } from "./chapter_check.ts";
 import { ChapterFinisher, type ChapterResult, endOpenChapter } from "./chapter_finisher.ts";
 import { Committer } from "./commit.ts";
 import { CommitCheck } from "./commit_check.ts";
@@ -176,11 +176,7 @@ class SagaWake {
     const baseline = await this.#runCheck(check);
     if (baseline.state === "unverified") {
       const status = baseline.note?.startsWith(NEEDS_APPROVAL) ? "needs_approval" : "failed";
-      return {
-        status,
-        result: "",
-        reason: `No chapter was started. ${describeVerdict(baseline)}`,
-      };
+      return { status, result: "", reason: `No chapter was started. ${describeVerdict(baseline)}` };
     }
 
     if (request.kind === "begin" && found) this.#notice(`Archived the finished saga as ${await file.archive()}.`);
@@ -189,13 +185,8 @@ class SagaWake {
     if (note) {
       this.#notice(`The goal is still "${oneLine(saga.goal, 80)}". Your message was added as a note for this chapter.`);
     }
-    const context = {
-      saga: this.#saga,
-      words,
-      note,
-      input,
-      failure: baseline.state === "red" ? baseline.failure : undefined,
-    };
+    const failure = baseline.state === "red" ? baseline.failure : undefined;
+    const context = { saga: this.#saga, words, note, input, failure };
     const [box] = this.#saga.queued;
     const title = box ?? await new ChapterPlanner(this.#bounded, services).next(context);
     if (title === undefined) {
@@ -308,19 +299,19 @@ class SagaWake {
   }
 
   #runCheck(check: Chapter["check"], turn = this.#bounded): Promise<CheckVerdict> {
-    const judge = (): Promise<CheckVerdict> => this.#check.verify(turn, check);
-    return this.#user?.recording(judge) ?? judge();
+    const verify = (): Promise<CheckVerdict> => this.#check.verify(turn, check);
+    return this.#user?.recording(verify) ?? verify();
   }
 
   #commitCheck(check: Chapter["check"]): CommitCheck {
     // The turn's receipt describes the user's files, not the temporary copy.
     const emit: Turn["emit"] = (type, data) => type === "check.finished" ? undefined : this.#bounded.emit(type, data);
-    const judge = (isCopy: boolean): Promise<CheckVerdict> => {
+    const runCheck = (isCopy: boolean): Promise<CheckVerdict> => {
       this.#check.forget();
       return this.#runCheck(check, isCopy ? { ...this.#bounded, emit } : this.#bounded);
     };
-    const say = (message: string): void => this.#notice(message);
-    return new CommitCheck({ repository: this.#repository, shell: this.services.shell, runCheck: judge, notice: say });
+    const notice = (message: string): void => this.#notice(message);
+    return new CommitCheck({ repository: this.#repository, shell: this.services.shell, runCheck, notice });
   }
 
   #finisher(chapter: Chapter): ChapterFinisher {
@@ -379,8 +370,4 @@ class SagaWake {
     return `The saga "${oneLine(this.#saga.goal, 80)}" is finished. ` +
       `Send /saga with a new goal to archive ${this.#file.name} and start another.`;
   }
-}
-
-function describeVerdict({ state, command, note }: CheckVerdict): string {
-  return state === "red" ? `\`${command}\` failed.` : `\`${command}\` could not be verified: ${note}.`;
 }

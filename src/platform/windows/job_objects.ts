@@ -25,6 +25,7 @@ const SET_QUOTA_AND_TERMINATE = 0x101;
 const KILLED = 137;
 const GRACE_MS = 1000;
 
+/** Manages process trees on Windows, with one job object for each. */
 export class JobObjects implements ProcessGroupManager {
   readonly #live = new Set<ProcessGroup>();
   #kernel: Kernel | undefined;
