@@ -65,19 +65,19 @@ export function parseArguments(argv: readonly string[]): Invocation {
     if (word === undefined || chosen) return chosen;
     throw usageError(`Invalid value "${word}" for --${name}. Use one of: ${choices.join(", ")}.`);
   };
-  const amount = (name: FlagName, least: number): number | undefined => {
+  const amount = (name: FlagName, min: number): number | undefined => {
     const word = last(name);
     if (word === undefined) return undefined;
-    if (/^(\d+\.?\d*|\.\d+)$/.test(word) && Number(word) >= least) return Number(word);
+    if (/^(\d+\.?\d*|\.\d+)$/.test(word) && Number(word) >= min) return Number(word);
     throw usageError(
-      `Invalid value "${word}" for --${name}. Expected a number ${least ? "above zero" : "of dollars"}, such as 2.5.`,
+      `Invalid value "${word}" for --${name}. Expected a number ${min ? "above zero" : "of dollars"}, such as 2.5.`,
     );
   };
-  const count = (name: FlagName, most: number): number | undefined => {
+  const count = (name: FlagName, max: number): number | undefined => {
     const word = last(name);
     if (word === undefined) return undefined;
-    if (/^\d+$/.test(word) && Number(word) <= most) return Number(word);
-    throw usageError(`Invalid value "${word}" for --${name}. Expected a whole number from 0 to ${most}.`);
+    if (/^\d+$/.test(word) && Number(word) <= max) return Number(word);
+    throw usageError(`Invalid value "${word}" for --${name}. Expected a whole number from 0 to ${max}.`);
   };
   const id = last("session");
   const action = actionOf(given, oneShot, words);

@@ -17,7 +17,7 @@ type Row = readonly [term: string, meaning: string];
 /** A paragraph, and the rows below it. */
 type Section = readonly [heading: string, rows?: readonly Row[]];
 
-const WIDTH = { least: 60, most: 110, ofTerms: 30 };
+const WIDTH = { min: 60, max: 110, maxTerm: 30 };
 
 const ABOUT = "kolk is a terminal coding agent for the model on your own machine. It detects Ollama automatically; " +
   "any OpenAI-compatible server, key or subscription works too.";
@@ -46,8 +46,8 @@ export function printHelp({ invocation: { words, completions }, terminal }: Laun
 }
 
 /** `topic` is a command of either kind, or a flag without its dashes. */
-export function helpText(topic?: string, columns = WIDTH.most): string {
-  const width = Math.min(Math.max(columns, WIDTH.least), WIDTH.most);
+export function helpText(topic?: string, columns = WIDTH.max): string {
+  const width = Math.min(Math.max(columns, WIDTH.min), WIDTH.max);
   return `${(topic ? sectionsOn(topic) : allSections()).map((section) => draw(section, width)).join("\n\n")}\n`;
 }
 
@@ -107,7 +107,7 @@ function flagRow(flag: typeof FLAG_LIST[number]): Row {
 
 function draw([heading, rows = []]: Section, width: number): string {
   const wrapper = Object.assign(new Help(), { minWidthToWrap: 1 });
-  const termWidth = Math.min(WIDTH.ofTerms, Math.max(...rows.map(([term]) => term.length)));
+  const termWidth = Math.min(WIDTH.maxTerm, Math.max(...rows.map(([term]) => term.length)));
   const lines = rows.map(([term, meaning]) => {
     const margin = `\n${" ".repeat(termWidth + 4)}`;
     const wrapped = wrapper.boxWrap(meaning, width - termWidth - 4).replaceAll("\n", margin);

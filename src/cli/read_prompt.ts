@@ -64,13 +64,13 @@ function stdinIsSocket(): boolean {
   return tryOrUndefined(() => Deno.statSync("/dev/stdin").isSocket) ?? false;
 }
 
-async function readText(patienceMs: number, warn: Warn, signal: AbortSignal): Promise<string | undefined> {
+async function readText(timeoutMs: number, warn: Warn, signal: AbortSignal): Promise<string | undefined> {
   const buffer = new Uint8Array(CHUNK_BYTES);
   const read = (): Promise<number | null> =>
     Deno.stdin.read(buffer).catch((error) => {
       throw usageError(`Cannot read stdin (${error.message}). Pipe text in, or close it with '</dev/null'.`);
     });
-  let count = await within(patienceMs, read(), signal);
+  let count = await within(timeoutMs, read(), signal);
   if (count === undefined) return undefined;
   const chunks: Uint8Array<ArrayBuffer>[] = [];
   for (let size = 0; count !== null; count = await abortable(read(), signal)) {

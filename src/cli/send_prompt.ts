@@ -11,18 +11,18 @@ export async function sendPrompt(
   command: SessionCommand,
   { env, keyboard }: { env: Environment; keyboard?: Keyboard },
 ): Promise<PairingRequest | undefined> {
-  let lending: ForegroundRequest | undefined;
+  let foreground: ForegroundRequest | undefined;
   let pairing: PairingRequest | undefined;
   const unsubscribe = session.subscribe((event) => {
     const effect = event.type === "command.finished" && !isForOtherClient(event) ? event.data.effect : undefined;
-    if (effect?.kind === "lend") lending = effect;
+    if (effect?.kind === "lend") foreground = effect;
     if (effect?.kind === "pair") pairing = effect;
   });
   await session.send(command).finally(unsubscribe);
-  if (!lending) return pairing;
+  if (!foreground) return pairing;
   const { runInForeground } = await import("../platform/terminal.ts");
   const reacquire = keyboard?.release();
-  const code = await runInForeground(lending, env);
+  const code = await runInForeground(foreground, env);
   reacquire?.();
-  await session.send({ type: "command.run", data: { line: `${lending.after} ${code}` } });
+  await session.send({ type: "command.run", data: { line: `${foreground.after} ${code}` } });
 }

@@ -67,7 +67,7 @@ export async function serveOverPipes(launch: Launch): Promise<number> {
   return code;
 }
 
-/** `/dash` or `/pair` as the prompt of a one-shot run, which then lasts until it is halted. */
+/** Serves the pages for `/dash` or `/pair` in a one-shot run, until the run is halted. */
 export async function servePages(
   { invocation: { format }, env, terminal }: Launch,
   host: SessionHost,

@@ -6,7 +6,7 @@ import { formatSize } from "../util/text.ts";
 import { EXIT, onEndingSignals } from "./exit_codes.ts";
 import type { Launch } from "./launch.ts";
 
-/** Speaks the Agent Client Protocol on stdin and stdout, until the editor goes. */
+/** Serves the Agent Client Protocol on stdin and stdout until the editor disconnects. */
 export async function serveEditor({ invocation: { session, trustProject }, env, terminal }: Launch): Promise<number> {
   if (session.resume) throw usageError("With --acp the editor picks the session. Remove -r and --session.");
   if (Deno.stdin.isTerminal()) {

@@ -4,7 +4,7 @@ import { EXIT } from "./exit_codes.ts";
 import { type Launch, workingDirectory } from "./launch.ts";
 
 const MAX_ANSWER_BYTES = 200;
-const MAX_UNRELATED = 12;
+const MAX_FOREIGN = 12;
 const NEWLINE = 10;
 
 const WHAT_REMAINS: Partial<Record<Uninstallation["installation"]["kind"], string>> = {
@@ -43,13 +43,13 @@ export async function uninstall({ invocation: { keepData }, env, terminal }: Lau
   return failures.length ? EXIT.failed : EXIT.ok;
 }
 
-function describe({ toDelete: doomed, kept, foreign: strangers, keychainItems }: Uninstallation): string[] {
-  const rowsOf = (belongings: Uninstallation["toDelete"]): string[][] =>
-    belongings.map(({ path, description: holds, bytes }) => [formatSize(bytes), path, holds]);
-  const others = strangers.slice(0, MAX_UNRELATED).map(({ path, why }) => ["", path, why]);
-  if (strangers.length > others.length) others.push(["", `and ${strangers.length - others.length} more`]);
+function describe({ toDelete, kept, foreign, keychainItems }: Uninstallation): string[] {
+  const rowsOf = (items: Uninstallation["toDelete"]): string[][] =>
+    items.map(({ path, description, bytes }) => [formatSize(bytes), path, description]);
+  const others = foreign.slice(0, MAX_FOREIGN).map(({ path, why }) => ["", path, why]);
+  if (foreign.length > others.length) others.push(["", `and ${foreign.length - others.length} more`]);
   const items = keychainItems.map((account) => ["", `keychain item ${account}`, "one of your keys"]);
-  const sections = { "To be deleted:": [...rowsOf(doomed), ...items], "Kept:": rowsOf(kept), "Left alone:": others };
+  const sections = { "To be deleted:": [...rowsOf(toDelete), ...items], "Kept:": rowsOf(kept), "Left alone:": others };
   const width = Math.max(...Object.values(sections).flat().map(([, path = ""]) => path.length));
   return Object.entries(sections).filter(([, rows]) => rows.length).map(([title, rows]) => {
     const lines = rows.map(([size = "", path = "", about = ""]) =>

@@ -162,14 +162,14 @@ export class App {
   }
 
   /** The terminal can be handed over only while handling a key, so this asks for confirmation. */
-  #offerTerminal(lending: ForegroundRequest, message: string): void {
+  #offerTerminal(request: ForegroundRequest, message: string): void {
     const [tty, view] = [this.#tty, this.#view];
     if (!tty || !view) return;
     const run = async (): Promise<number> =>
-      (await import("../platform/terminal.ts")).runInForeground(lending, this.init.env);
+      (await import("../platform/terminal.ts")).runInForeground(request, this.init.env);
     view.picker = new Picker(message, [{ label: "Run it in this terminal" }], (agreed) => {
       view.picker = undefined;
-      if (agreed) void tty.handOver(run).then((code) => view.run(`${lending.after} ${code}`));
+      if (agreed) void tty.handOver(run).then((code) => view.run(`${request.after} ${code}`));
     });
   }
 

@@ -17,7 +17,7 @@ export interface FrameContent {
 
 const DROPDOWN_ROWS = 8;
 
-/** From the top: transcript, activity, a dialog, the composer, and the status or a dropdown. */
+/** Lays out the screen from the top: transcript, activity, dialog, composer, and status or dropdown. */
 export function frameOf(
   { pane, composer, activity, dialog, notice }: FrameContent,
   width: number,

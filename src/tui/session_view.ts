@@ -40,7 +40,7 @@ export class SessionView {
   /** A list that the user opened. A question from the session takes precedence. */
   picker: Dialog | undefined;
   readonly #questions = new OpenQuestions(() => this.#onQuestionShown());
-  /** The start of the draft that came back unsent. */
+  /** The unsent text that was returned to the start of the draft. */
   #returned = "";
   #setup: Entry | undefined;
   #directory = "";
@@ -203,10 +203,7 @@ export class SessionView {
       });
     } else if (!quietly && message !== "") this.pane.transcript.add({ kind: "view", view });
     if (name === "help") {
-      this.pane.transcript.add({
-        kind: "view",
-        view: { kind: "table", columns: ["key", "action"], rows: KEY_HELP },
-      });
+      this.pane.transcript.add({ kind: "view", view: { kind: "table", columns: ["key", "action"], rows: KEY_HELP } });
     }
     if (!quietly && activity.turnStartedAt === undefined) this.pane.viewport.showFrom(firstNew);
     // The command may have named another model.

@@ -119,6 +119,17 @@ scenario("a question takes the arrow keys, and Esc dismisses it", async (s) => {
   assert.match(server.results.join("\n"), /^Coffee\n.*dismissed/);
 });
 
+scenario("a digit picks an option, but not within a sentence, and neither does that sentence's Enter", async (s) => {
+  const server = s.serve([ASK]);
+  const kolk = start(s, "-p", "Go");
+  await kolk.on("Coffee", `wait${ESC}[D1\r`);
+  // Text that follows an Enter immediately would count as a paste.
+  await new Promise((resolve) => setTimeout(resolve, 200));
+  await kolk.type("2");
+  assert.equal(await kolk.exitCode(), 0);
+  assert.deepEqual(server.results, ["Coffee"]);
+});
+
 scenario("Ctrl+D leaves and restores the terminal, and a closed terminal ends kolk", async (s) => {
   s.serve([TOUCH]);
   const left = new PseudoTerminal(s, [

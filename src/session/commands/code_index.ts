@@ -5,12 +5,15 @@ import { formatSize, oneLine, plural } from "../../util/text.ts";
 import { within } from "../../util/time.ts";
 import { type Answer, type CommandContext, type SlashCommand, text } from "./command.ts";
 
+type Uses = "context" | "indexing" | "settings";
+type Context = CommandContext<Uses>;
+
 const IS_OFF = "The code index is off. Turn it on with '/config set index.enabled true'.";
 const POLL_MS = 250;
 /** On the full screen, indexing that takes longer than this continues in the background. */
 const FOREGROUND_MS = 3000;
 
-export const indexCommand: SlashCommand<"context" | "indexing" | "settings"> = {
+export const indexCommand: SlashCommand<Uses> = {
   name: "index",
   usage: "[force | status | abort]",
   summary: "Update or rebuild the code index, show its status, or stop indexing",
@@ -23,7 +26,7 @@ export const indexCommand: SlashCommand<"context" | "indexing" | "settings"> = {
   },
 };
 
-async function update(force: boolean, context: CommandContext<"context" | "indexing" | "settings">): Promise<Answer> {
+async function update(force: boolean, context: Context): Promise<Answer> {
   const { interactive, signal, progress, emit, services: { indexing, settings } } = context;
   if (settings.index?.enabled === false) {
     throw usageError(IS_OFF);
@@ -50,7 +53,7 @@ async function update(force: boolean, context: CommandContext<"context" | "index
 
 async function describe(
   { changed, embedded, modelChanged, problem }: IndexOutcome,
-  { services: { context: provider } }: CommandContext<"context">,
+  { services: { context: provider } }: Context,
 ): Promise<string> {
   const now = await (await provider.index()).status();
   if (!now) throw new KolkError("The code index was removed during indexing. Run /index again.");
@@ -66,9 +69,7 @@ async function describe(
   ].filter(Boolean).join("\n");
 }
 
-async function status(
-  { signal, services: { indexing, settings, context: provider } }: CommandContext<"context" | "indexing" | "settings">,
-): Promise<Answer> {
+async function status({ signal, services: { indexing, settings, context: provider } }: Context): Promise<Answer> {
   if (settings.index?.enabled === false) return text(IS_OFF);
   const index = await provider.index();
   const now = await index.status();
@@ -94,9 +95,7 @@ async function status(
   return { kind: "table", columns: ["code index", ""], rows };
 }
 
-async function abort(
-  { services: { indexing, context: provider } }: CommandContext<"context" | "indexing">,
-): Promise<Answer> {
+async function abort({ services: { indexing, context: provider } }: Context): Promise<Answer> {
   const wasRunning = await indexing.stop() || await (await provider.index()).abort();
   if (!wasRunning) return text("Nothing is being indexed.");
   provider.isAutoIndexing = false;

@@ -11,7 +11,7 @@ import { oneLine, stripEscapes } from "../../util/text.ts";
 import { sleep } from "../../util/time.ts";
 import { type CommandContext, text } from "./command.ts";
 
-type Uses = "isHidden" | "logs" | "models" | "scrub" | "shell" | "workspace";
+type Context = CommandContext<"isHidden" | "logs" | "models" | "scrub" | "shell" | "workspace">;
 
 const SYSTEM = "You describe changes to code for other programmers. Say only what the diff shows.";
 const FORM = "The first line says in at most 70 characters what the change does, in the imperative.";
@@ -23,7 +23,7 @@ const DRAFT_BYTES = 1500;
 const MAX_BYTES = 12_000;
 const USUAL_BASES = ["origin/HEAD", "origin/main", "origin/master", "main", "master"];
 
-export async function draftCommit(hint: string, context: CommandContext<Uses>): Promise<View> {
+export async function draftCommit(hint: string, context: Context): Promise<View> {
   const git = await repository(context);
   const range = ["--cached"];
   if (!(await git.changedFiles(range))?.length) {
@@ -34,7 +34,7 @@ export async function draftCommit(hint: string, context: CommandContext<Uses>): 
   return text(`git commit -m ${quoted(title)}${body && ` -m ${quoted(body)}`}`);
 }
 
-export async function draftPullRequest(named: string, context: CommandContext<Uses>): Promise<View> {
+export async function draftPullRequest(named: string, context: Context): Promise<View> {
   const { scrub } = context.services;
   const git = await repository(context);
   const base = await git.firstBranch(named ? [named, `origin/${named}`] : USUAL_BASES);
@@ -54,7 +54,7 @@ export async function draftPullRequest(named: string, context: CommandContext<Us
   return text(`gh pr create --base ${quoted(base.name)} --title ${quoted(title)} --body ${quoted(body)}`);
 }
 
-async function repository({ services: { shell, workspace } }: CommandContext<"shell" | "workspace">): Promise<Git> {
+async function repository({ services: { shell, workspace } }: Context): Promise<Git> {
   const run = shell.sandbox.isOn() ? shell.capture : (await import("../../platform/simple_git.ts")).runWithSimpleGit;
   const git = new Git(workspace.root, shell.env, run);
   if (!await git.isRepository()) {
@@ -64,7 +64,7 @@ async function repository({ services: { shell, workspace } }: CommandContext<"sh
 }
 
 /** The request is separate from the conversation: it neither reads the history nor adds to it. */
-function draft(git: Git, range: string[], prompt: string, context: CommandContext<Uses>): Promise<Draft> {
+function draft(git: Git, range: string[], prompt: string, context: Context): Promise<Draft> {
   const { signal, services: { scrub, models, logs } } = context;
   return context.betweenTurns(async () => {
     const model = await models.model(signal);
@@ -89,12 +89,7 @@ const MAX_SHOWN = 40;
 const MIN_BYTES = 400;
 
 /** Lists the changed files, with as much of each diff as fits in `bytes`. Returns "" if nothing changed. */
-async function describeChanges(
-  git: Git,
-  range: string[],
-  bytes: number,
-  context: CommandContext<"isHidden" | "scrub" | "workspace">,
-): Promise<string> {
+async function describeChanges(git: Git, range: string[], bytes: number, context: Context): Promise<string> {
   const { isHidden, scrub, workspace: { root: project } } = context.services;
   const files = await git.changedFiles(range);
   if (!files) throw new KolkError("git cannot list the changes. Check the repository with 'git status'.");

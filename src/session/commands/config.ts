@@ -4,12 +4,15 @@ import { oneLine } from "../../util/text.ts";
 import { isRecord, parseJson } from "../../util/validate.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 
+type Uses = "paths" | "reloadSettings" | "scrub" | "settings" | "state";
+type Context = CommandContext<Uses>;
+
 const USAGE = "[set <key> <value> | unset <key>]";
 
 const USUAL_KEYS =
   "Common keys: models.default, models.baseUrl, models.keepLoadedMinutes, effort, check, sandbox, theme.";
 
-export const configCommand: SlashCommand<"paths" | "reloadSettings" | "scrub" | "settings" | "state"> = {
+export const configCommand: SlashCommand<Uses> = {
   name: "config",
   usage: USAGE,
   summary: "Show the current settings, or change one of your user settings",
@@ -25,7 +28,7 @@ export const configCommand: SlashCommand<"paths" | "reloadSettings" | "scrub" | 
 };
 
 /** Without a name, this saves the theme that is currently shown. */
-async function keepTheme(name: string, context: CommandContext<"paths" | "reloadSettings" | "state">): Promise<Answer> {
+async function keepTheme(name: string, context: Context): Promise<Answer> {
   const { state, paths } = context.services;
   const theme = matchChoice(THEMES, name || state.settings.theme);
   if (!theme) throw usageError(`Unknown theme "${oneLine(name, 40)}". Use one of: ${THEMES.join(", ")}.`);
@@ -34,17 +37,13 @@ async function keepTheme(name: string, context: CommandContext<"paths" | "reload
   return text(`Set theme to "${theme}" in ${paths.settings}.`);
 }
 
-async function set(
-  key: string,
-  value: unknown,
-  context: CommandContext<"paths" | "reloadSettings" | "scrub">,
-): Promise<Answer> {
+async function set(key: string, value: unknown, context: Context): Promise<Answer> {
   const { scrub } = context.services;
   await write(key, value, context);
   return report(`Set ${key} to ${scrub(JSON.stringify(value))}`, key, context);
 }
 
-async function unset(key: string, context: CommandContext<"paths" | "reloadSettings">): Promise<Answer> {
+async function unset(key: string, context: Context): Promise<Answer> {
   const { paths } = context.services;
   return await write(key, undefined, context)
     ? report(`Removed ${key}`, key, context)
@@ -52,11 +51,7 @@ async function unset(key: string, context: CommandContext<"paths" | "reloadSetti
 }
 
 /** Returns whether the file has changed. */
-async function write(
-  key: string,
-  value: unknown,
-  context: CommandContext<"paths" | "reloadSettings">,
-): Promise<boolean> {
+async function write(key: string, value: unknown, context: Context): Promise<boolean> {
   const { paths, reloadSettings } = context.services;
   context.refuseIfRelayed();
   const { SettingsEditor } = await import("../../config/settings_editor.ts");
@@ -65,7 +60,7 @@ async function write(
   return changed;
 }
 
-function report(done: string, key: string, { services: { paths } }: CommandContext<"paths">): Answer {
+function report(done: string, key: string, { services: { paths } }: Context): Answer {
   return text(`${done} in ${paths.settings}.${appliesImmediately(key) ? "" : " It takes effect in the next session."}`);
 }
 
@@ -79,7 +74,7 @@ function keysOf(key: string): string[] {
   return /^(models)\.(options)\.(.+?)(?:\.([a-z_]+))?$/i.exec(key)?.slice(1).filter(Boolean) ?? key.split(".");
 }
 
-function list({ services: { settings, paths, scrub } }: CommandContext<"paths" | "scrub" | "settings">): Answer {
+function list({ services: { settings, paths, scrub } }: Context): Answer {
   const rows = flatten(settings, []).map(([key, value]) => {
     // The scrubber knows some secrets only by the name before them.
     const label = `${key}: `;

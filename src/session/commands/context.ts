@@ -5,9 +5,10 @@ import type { View } from "../../protocol/views.ts";
 import { sleep } from "../../util/time.ts";
 import { type CommandContext, type SlashCommand, text } from "./command.ts";
 
-export const compactCommand: SlashCommand<
-  "extensions" | "history" | "logs" | "models" | "prompts" | "settings" | "state"
-> = {
+type Uses = "extensions" | "history" | "logs" | "models" | "prompts" | "settings" | "state";
+type Context = CommandContext<Uses>;
+
+export const compactCommand: SlashCommand<Uses> = {
   name: "compact",
   usage: "[<focus> | undo]",
   summary: "Replace the older conversation with a summary, or undo that",
@@ -40,18 +41,13 @@ export const contextCommand: SlashCommand<"features" | "history" | "models" | "p
   },
 };
 
-async function compactNow(
-  focus: string,
-  context: CommandContext<"extensions" | "history" | "logs" | "models" | "prompts" | "settings" | "state">,
-): Promise<View> {
+async function compactNow(focus: string, context: Context): Promise<View> {
   const { signal, emit, services: { history, logs, settings, models, prompts, state, extensions } } = context;
   const nothing = text("Nothing to compact: a summary would not be shorter than the conversation.");
   if (!history.messages.length) return nothing;
-  const [{ compact }, model] = await Promise.all([
-    import("../../agent/compaction/compact.ts"),
-    models.model(signal),
-  ]);
+  const [{ compact }, model] = await Promise.all([import("../../agent/compaction/compact.ts"), models.model(signal)]);
   const prefix = prompts.prefix(state.settings.mode);
+  const hooks = await extensions.hooks();
   const done = await compact(
     {
       id: "",
@@ -60,7 +56,7 @@ async function compactNow(
       emit,
       log: logs.forTurn(""),
       overBudget: () => undefined,
-      hooks: await extensions.hooks(),
+      hooks,
     },
     { model, prefix, settings: settings.session, sleep },
     {
@@ -75,11 +71,8 @@ async function compactNow(
   return text(`${describeCompaction(done)} /compact undo reverts this.`);
 }
 
-function undo({ services: { history, prompts, state } }: CommandContext<"history" | "prompts" | "state">): View {
+function undo({ services: { history, prompts, state } }: Context): View {
   if (!history.undoCompaction()) return text("There is no compaction to undo.");
-  return text(
-    `The last compaction is undone. The conversation has about ${
-      requestTokens(history, prompts.prefix(state.settings.mode))
-    } tokens.`,
-  );
+  const tokens = requestTokens(history, prompts.prefix(state.settings.mode));
+  return text(`The last compaction is undone. The conversation has about ${tokens} tokens.`);
 }

@@ -12,17 +12,18 @@ import { plural } from "../../util/text.ts";
 import { timeOfDay } from "../../util/time.ts";
 import type { Answer, CommandContext, SlashCommand } from "./command.ts";
 
+type Uses = "clock" | "env" | "models" | "paths" | "scrub" | "settings" | "shell" | "store" | "workspace";
+type Context = CommandContext<Uses>;
+
 type Finding = [what: string, found: string];
 
-export const doctorCommand: SlashCommand<
-  "clock" | "env" | "models" | "paths" | "scrub" | "settings" | "shell" | "store" | "workspace"
-> = {
+export const doctorCommand: SlashCommand<Uses> = {
   name: "doctor",
   summary: "Diagnose the setup: server, model, keys, folders and terminal",
   async run(_, context): Promise<Answer> {
     const { scrub } = context.services;
     const findings = [
-      ...await models(context),
+      ...await serverAndModel(context),
       ...cooling(context),
       ...await keys(context),
       ...folders(context),
@@ -38,11 +39,11 @@ export const doctorCommand: SlashCommand<
   },
 };
 
-function orProblem(look: () => Promise<string>): Promise<string> {
-  return look().catch((error) => `✗ ${asKolkError(error).message}`);
+function orProblem(check: () => Promise<string>): Promise<string> {
+  return check().catch((error) => `✗ ${asKolkError(error).message}`);
 }
 
-async function models(context: CommandContext<"models">): Promise<Finding[]> {
+async function serverAndModel(context: Context): Promise<Finding[]> {
   const { models } = context.services;
   const server = await orProblem(async () => {
     const provider = await models.providers.provider(SERVER);
@@ -56,7 +57,7 @@ async function models(context: CommandContext<"models">): Promise<Finding[]> {
   return model === server ? [["server", server]] : [["server", server], ["model", model]];
 }
 
-function cooling({ services: { store, clock } }: CommandContext<"clock" | "store">): Finding[] {
+function cooling({ services: { store, clock } }: Context): Finding[] {
   return store.cooldowns.all().map(({ server, models, kind, until, stated }) => {
     const what = { [ALL_MODELS]: "all models", [FREE_MODELS]: "the free models" }[models] ?? models;
     return [
@@ -66,42 +67,33 @@ function cooling({ services: { store, clock } }: CommandContext<"clock" | "store
   });
 }
 
-async function keys(context: CommandContext<"env" | "models" | "settings">): Promise<Finding[]> {
+async function keys(context: Context): Promise<Finding[]> {
   const { env } = context.services;
   const { keyStates, NO_KEY } = await import("./key/status.ts");
   // A damaged store is the same finding for every provider.
   const byState = Map.groupBy(keyStates(context).filter(([, state]) => state !== NO_KEY), ([, state]) => state);
   return [
     ...OWN_SECRETS.map((name): Finding => [name, env[name] ? "set" : "not set"]),
-    ...[...byState].map(([state, [first, another]]): Finding => [another ? "keys" : `key of ${first?.[0]}`, state]),
+    ...[...byState].map(([state, [first, another]]): Finding => [another ? "keys" : `key for ${first?.[0]}`, state]),
   ];
 }
 
-function folders(
-  { services: { paths, store, workspace: { root: project } } }: CommandContext<"paths" | "store" | "workspace">,
-): Finding[] {
+function folders({ services: { paths, store, workspace: { root: project } } }: Context): Finding[] {
   const file = (path: string): string => mayExist(path) ? path : `none at ${path}`;
   const isOpenToOthers = !ON_WINDOWS && (tryOrUndefined(() => Deno.statSync(paths.kolkHome).mode) ?? 0) & 0o077;
   const canWrite = succeeds(() => Deno.removeSync(Deno.makeTempFileSync({ dir: paths.kolkHome })));
-  const flaw = !canWrite
-    ? " ✗ not writable"
-    : isOpenToOthers
-    ? " ✗ accessible to other users; run chmod 700 on it"
-    : "";
+  const modeProblem = isOpenToOthers ? " ✗ accessible to other users; run chmod 700 on it" : "";
   return [
-    ["kolk's folder", paths.kolkHome + flaw],
+    ["kolk's folder", paths.kolkHome + (canWrite ? modeProblem : " ✗ not writable")],
     ["your settings", file(paths.settings)],
     ["database", store.db.path],
     ["logs", paths.logs],
-    [
-      "project",
-      `${project}${mayExist(join(project, ".git")) ? "" : " (not a git repository)"}`,
-    ],
+    ["project", `${project}${mayExist(join(project, ".git")) ? "" : " (not a git repository)"}`],
     ["project settings", file(projectSettingsPath(project))],
   ];
 }
 
-async function machine({ services: { env, shell } }: CommandContext<"env" | "shell">): Promise<Finding[]> {
+async function machine({ services: { env, shell } }: Context): Promise<Finding[]> {
   const size = tryOrUndefined(() => Deno.consoleSize());
   const terminal = [
     `TERM=${env.TERM ?? ""}`,

@@ -13,13 +13,13 @@ import { tryOrUndefined } from "../../util/attempt.ts";
 import { oneLine } from "../../util/text.ts";
 import { type Answer, type CommandContext, text } from "./command.ts";
 
-type Uses = "env" | "extensions" | "paths" | "reloadSettings" | "rules" | "scrub" | "workspace";
+type Context = CommandContext<"env" | "extensions" | "paths" | "reloadSettings" | "rules" | "scrub" | "workspace">;
 
 const HOW = "/import all, a kind (hooks, servers, skills, rules), or numbers, as in /import 1 3-5";
 const ALIASES = new Map<string, Importable["kind"]>([["mcp", "server"], ["permission", "rule"]]);
 
 /** Selecting items is the confirmation, so the command works the same in a script. */
-export async function runImport(args: string, context: CommandContext<Uses>): Promise<Answer> {
+export async function runImport(args: string, context: Context): Promise<Answer> {
   const { scrub, reloadSettings, extensions } = context.services;
   const { items, problems } = await findAll(context);
   if (!args || !items.length) return text(scrub(overview(items, problems)));
@@ -87,7 +87,7 @@ const MAX_BYTES = 100_000_000;
 const PRESENT = "already imported";
 
 /** Returns every item, in an order that importing does not change, and the files that could not be read. */
-async function findAll(context: CommandContext<Uses>): Promise<{ items: Importable[]; problems: string[] }> {
+async function findAll(context: Context): Promise<{ items: Importable[]; problems: string[] }> {
   const { paths: { home }, env, workspace: { root: project } } = context.services;
   const claude = env.CLAUDE_CONFIG_DIR || join(home, ".claude");
   const julia = join(home, ".juliacode");
@@ -125,7 +125,7 @@ async function findAll(context: CommandContext<Uses>): Promise<{ items: Importab
   return { items, problems };
 }
 
-function importableHook(hook: Hook, { services: { paths } }: CommandContext<"paths">): Omit<Importable, "source"> {
+function importableHook(hook: Hook, { services: { paths } }: Context): Omit<Importable, "source"> {
   const { event, matcher, command, condition, entry } = hook;
   const keys = ["hooks", event];
   const isSame = (other: Hook): boolean =>
@@ -149,11 +149,7 @@ function importableHook(hook: Hook, { services: { paths } }: CommandContext<"pat
   };
 }
 
-function importableServer(
-  name: string,
-  entry: unknown,
-  { services: { paths } }: CommandContext<"paths">,
-): Omit<Importable, "source"> {
+function importableServer(name: string, entry: unknown, { services: { paths } }: Context): Omit<Importable, "source"> {
   const keys = ["mcpServers", name];
   const checked = tryOrUndefined(() => checkEntry(entry));
   return {
@@ -171,7 +167,7 @@ function importableServer(
 /** An allow goes before all the user's rules and a deny after them, so that no deny is ever overridden. */
 function importableRule(
   { written, rule, why }: Translation,
-  { services: { rules } }: CommandContext<"rules">,
+  { services: { rules } }: Context,
 ): Omit<Importable, "source"> {
   return {
     kind: "rule",
@@ -184,7 +180,7 @@ function importableRule(
 
 function importableSkills(
   source: string,
-  { services: { paths, extensions: { library } } }: CommandContext<"extensions" | "paths">,
+  { services: { paths, extensions: { library } } }: Context,
 ): Promise<Importable[]> {
   return Promise.all(
     skillsIn(source).map(async (place): Promise<Importable> => {

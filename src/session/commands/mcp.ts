@@ -10,9 +10,9 @@ import { abortable } from "../../util/time.ts";
 import { type Answer, type CommandContext, firstWord, text } from "./command.ts";
 import { parseArgs } from "node:util";
 
-type Uses = "extensions" | "models" | "paths" | "prompts" | "reloadSettings" | "scrub" | "state";
+type Context = CommandContext<"extensions" | "models" | "paths" | "prompts" | "reloadSettings" | "scrub" | "state">;
 
-export function runMcp(args: string, context: CommandContext<Uses>): Promise<Answer> {
+export function runMcp(args: string, context: Context): Promise<Answer> {
   const [action, rest] = firstWord(args);
   if (action === "add") return add(rest, context);
   if (action === "remove") return remove(rest, context);
@@ -20,7 +20,7 @@ export function runMcp(args: string, context: CommandContext<Uses>): Promise<Ans
   return name ? show(name, context) : list(context);
 }
 
-async function list({ services: { extensions, scrub, prompts, state } }: CommandContext<Uses>): Promise<Answer> {
+async function list({ services: { extensions, scrub, prompts, state } }: Context): Promise<Answer> {
   const loaded = new Set(prompts.prefix(state.settings.mode).tools.map(({ name }) => name));
   const section = (name: string, entry: unknown, state: string, file: string): string => {
     try {
@@ -54,7 +54,7 @@ function stateOf({ state, problem, tools }: McpServer, loaded: ReadonlySet<strin
   return `running; ${plural(sent.length, "tool")} loaded (${costOf(sent)} tokens)${rest}`;
 }
 
-async function show(name: string, context: CommandContext<Uses>): Promise<Answer> {
+async function show(name: string, context: Context): Promise<Answer> {
   const { signal, progress, refuseIfRelayed, services: { models, prompts, state } } = context;
   const server = await find(name, context);
   refuseIfRelayed();
@@ -79,7 +79,7 @@ async function show(name: string, context: CommandContext<Uses>): Promise<Answer
   return { kind: "table", columns: ["tool", "tokens", "access", "description"], rows };
 }
 
-async function add(line: string, context: CommandContext<"extensions" | "paths" | "reloadSettings">): Promise<Answer> {
+async function add(line: string, context: Context): Promise<Answer> {
   const { paths, reloadSettings } = context.services;
   const { name, entry } = readNewEntry(line);
   context.refuseIfRelayed();
@@ -101,10 +101,7 @@ async function add(line: string, context: CommandContext<"extensions" | "paths" 
   );
 }
 
-async function remove(
-  name: string,
-  context: CommandContext<"extensions" | "paths" | "reloadSettings">,
-): Promise<Answer> {
+async function remove(name: string, context: Context): Promise<Answer> {
   const { refuseIfRelayed, services: { paths, reloadSettings } } = context;
   refuseIfRelayed();
   const edit = new SettingsEditor(paths.settings);
@@ -116,7 +113,7 @@ async function remove(
   return text(`Removed ${name} from ${paths.settings}.`);
 }
 
-async function find(name: string, { services: { extensions } }: CommandContext<"extensions">): Promise<McpServer> {
+async function find(name: string, { services: { extensions } }: Context): Promise<McpServer> {
   const server = (await extensions.servers()).all.find((one) => one.name.toLowerCase() === name.toLowerCase());
   if (!server) {
     throw usageError(
@@ -161,11 +158,7 @@ export function readNewEntry(line: string): { name: string; entry: ServerEntry }
       throw new Error("A URL must start with http:// or https://");
     }
     const entry = isUrl
-      ? {
-        type: transport,
-        url: target.value,
-        headers: pairs(values.header, ":"),
-      }
+      ? { type: transport, url: target.value, headers: pairs(values.header, ":") }
       : { command: target.value, args: words.slice(target.index + 1), env: pairs(values.env, "=") };
     return { name, entry: checkEntry(entry) };
   } catch (error) {

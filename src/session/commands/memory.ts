@@ -5,9 +5,12 @@ import { oneLine, plural } from "../../util/text.ts";
 import { localTime } from "../../util/time.ts";
 import { type Answer, type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 
+type Uses = "context" | "settings" | "store";
+type Context = CommandContext<Uses>;
+
 const USAGE = "[list | search <words> | save <fact> | delete <id> | backfill]";
 
-export const memoryCommand: SlashCommand<"context" | "settings" | "store"> = {
+export const memoryCommand: SlashCommand<Uses> = {
   name: "memory",
   usage: "[search | save | delete | backfill]",
   summary: "Show and change what the model remembers across sessions",
@@ -41,9 +44,7 @@ export const memoryCommand: SlashCommand<"context" | "settings" | "store"> = {
   },
 };
 
-async function backfill(
-  { signal, progress, services: { settings, context: provider } }: CommandContext<"context" | "settings">,
-): Promise<Answer> {
+async function backfill({ signal, progress, services: { settings, context: provider } }: Context): Promise<Answer> {
   const { made, refusal } = await provider.memories.backfill(
     signal,
     (done, all) => progress(`embedding ${done} of ${all} memories`),

@@ -64,13 +64,7 @@ export const rateCommand: SlashCommand<"paths" | "sessionId" | "store" | "usage"
     requireSession("rate", context, args);
     const last = await usage.lastOf(sessionId);
     if (!last) throw usageError("No model has answered in this session yet.");
-    usage.add({
-      type: "rating",
-      session: last.session,
-      turn: last.turn,
-      model: last.model,
-      rating: Number(args),
-    });
+    usage.add({ type: "rating", session: last.session, turn: last.turn, model: last.model, rating: Number(args) });
     const mean = (await usage.ratings()).get(last.model);
     if (!mean) throw new KolkError(`The rating could not be written. Check the disk, and ${paths.logs}.`);
     return text(`Rated ${args} of 5. ${last.model} now averages ${mean.toFixed(1)}.`);
@@ -78,9 +72,9 @@ export const rateCommand: SlashCommand<"paths" | "sessionId" | "store" | "usage"
 };
 
 async function list(context: CommandContext<"clock" | "models" | "store">, { quiet = false } = {}): Promise<Answer> {
-  const { signal, emit, services: { models: { providers }, models } } = context;
+  const { signal, emit, services: { models } } = context;
   const [{ candidates, problems }, current] = await Promise.all([
-    providers.survey(signal),
+    models.providers.survey(signal),
     models.model(signal).then(() => models.current, () => undefined),
   ]);
   const [first] = problems;

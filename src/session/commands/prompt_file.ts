@@ -14,7 +14,7 @@ import { fenced, quoteWord } from "../../util/text.ts";
 import { within } from "../../util/time.ts";
 import type { CommandContext, TurnCommand } from "./command.ts";
 
-type Uses =
+type Context = CommandContext<
   | "extensions"
   | "models"
   | "paths"
@@ -24,12 +24,13 @@ type Uses =
   | "shell"
   | "state"
   | "trustsProject"
-  | "workspace";
+  | "workspace"
+>;
 
 const [WITHOUT, TRUST] = ["Continue without them", "Trust them until they change"];
 
 /** Builds the turn for a skill or a command file. */
-export async function invoke(file: PromptFile, args: string, context: CommandContext<Uses>): Promise<TurnCommand> {
+export async function invoke(file: PromptFile, args: string, context: Context): Promise<TurnCommand> {
   const { extensions, sessionId, workspace } = context.services;
   const commands = commandsIn(file.body);
   const grants = splitToolList(file.allowedTools).flatMap((tool) => translateRule("allow", tool).rule ?? []);
@@ -52,12 +53,15 @@ export async function invoke(file: PromptFile, args: string, context: CommandCon
 /** A project's file is an ordinary prompt, but the commands and permissions in it need the user's trust. */
 async function isTrusted(
   { scope, path }: PromptFile,
-  powers: { runs: string[]; allows: string[] },
-  { user, emit, signal, services: { paths, trustsProject } }: CommandContext<"paths" | "trustsProject">,
+  requested: { runs: string[]; allows: string[] },
+  { user, emit, signal, services: { paths, trustsProject } }: Context,
 ): Promise<boolean> {
   const store = new TrustStore(paths.trust);
-  const lines = [...powers.runs.map((command) => `  run ${command}`), ...powers.allows.map((rule) => `  ${rule}`)];
-  if (scope !== "project" || !lines.length || trustsProject || store.trusts(path, powers)) return true;
+  const lines = [
+    ...requested.runs.map((command) => `  run ${command}`),
+    ...requested.allows.map((rule) => `  ${rule}`),
+  ];
+  if (scope !== "project" || !lines.length || trustsProject || store.trusts(path, requested)) return true;
   if (!user) {
     const remedy = "To use them, confirm them in a terminal, or pass --trust-project.";
     emit("warning", {
@@ -69,7 +73,7 @@ async function isTrusted(
   const answer = await user.choose("Trust these?", [WITHOUT, TRUST], signal);
   if (answer === null) throw new KolkError("Nothing was run.");
   if (answer !== TRUST) return false;
-  await store.confirm(path, powers);
+  await store.confirm(path, requested);
   return true;
 }
 
@@ -94,7 +98,7 @@ const MAX_BYTES = 48_000;
 async function outputsOf(
   commands: readonly string[],
   given: FileArguments,
-  context: CommandContext<Uses>,
+  context: Context,
 ): Promise<Map<string, string>> {
   const { models, shell } = context.services;
   if (!commands.length) return new Map();
@@ -125,11 +129,7 @@ function scriptFor(command: string, { args, words, variables }: FileArguments, h
 }
 
 /** The user's own commands need no approval. Built-in ones were never approved, so they must be read-only. */
-async function isAllowed(
-  command: string,
-  given: FileArguments,
-  context: CommandContext<"paths" | "policy">,
-): Promise<boolean> {
+async function isAllowed(command: string, given: FileArguments, context: Context): Promise<boolean> {
   const { policy, paths } = context.services;
   const { places, rules, plan, git } = policy();
   const { script, variables, words } = scriptFor(command, given, paths.home);
@@ -147,11 +147,7 @@ async function isAllowed(
   return false;
 }
 
-async function run(
-  command: string,
-  given: FileArguments,
-  context: CommandContext<Uses>,
-): Promise<string> {
+async function run(command: string, given: FileArguments, context: Context): Promise<string> {
   const { signal, progress, emit, services: { shell, scrub, state, paths } } = context;
   const seconds = EFFORT_LIMITS[state.settings.effort].shellSeconds;
   const { script, variables, words: [first = "", ...others] } = scriptFor(command, given, paths.home);

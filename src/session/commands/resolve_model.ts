@@ -24,7 +24,7 @@ async function listedName(name: string, context: CommandContext<"models">): Prom
   const { provider, name: own } = providers.parse(name);
   if (!own) return name;
   const listed = await providers.provider(provider).then((one) => one.listModels(signal)).catch(() => undefined);
-  // With no model at all, connecting says what to do.
+  // If the provider has no models, connecting to it gives the better error.
   if (listed?.length === 0) return name;
   if (listed?.some((offering) => matchesModel(own, { ...offering, reference: offering.name }))) return name;
   if (provider === SERVER) return await findAtOtherProvider(name, listed !== undefined, context);

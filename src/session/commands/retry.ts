@@ -13,6 +13,7 @@ import { resolveModel } from "./resolve_model.ts";
 import { restoreReplacedTurn, undoLastTurn } from "./undo.ts";
 
 type Uses = "history" | "models" | "sessionId" | "store" | "undo" | "workspace";
+type Context = CommandContext<Uses>;
 
 export const retryCommand: SlashCommand<Uses> = {
   name: "retry",
@@ -27,7 +28,7 @@ export const retryCommand: SlashCommand<Uses> = {
   },
 };
 
-async function retry(name: string, context: CommandContext<Uses>): Promise<TurnCommand> {
+async function retry(name: string, context: Context): Promise<TurnCommand> {
   const { store, sessionId } = context.services;
   const [last] = store.checkpoints.active(sessionId);
   if (!last) throw usageError("There is no turn to retry.");
@@ -50,7 +51,7 @@ async function retry(name: string, context: CommandContext<Uses>): Promise<TurnC
 }
 
 /** A retry that produces nothing must not lose the turn that it replaced. */
-function fallbackTo(replaced: Checkpoint, pause: Pause | undefined, context: CommandContext<Uses>): Fallback {
+function fallbackTo(replaced: Checkpoint, pause: Pause | undefined, context: Context): Fallback {
   const { emit, services: { store, history, sessionId } } = context;
   const isDue = (): boolean => {
     const [last] = store.checkpoints.active(sessionId);

@@ -8,18 +8,18 @@ import { overview, overviewTable } from "../summaries.ts";
 import { type Answer, type CommandContext, firstWord, requireSession, type SlashCommand, text } from "./command.ts";
 import { pausedTurn } from "./continue.ts";
 
+type Uses = "env" | "history" | "paths" | "scrub" | "sessionId" | "store" | "workspace";
+type Context = CommandContext<Uses>;
+
 const USAGE = "[search <words> | resume <id> | rename <title> | fork | export [md|json|<file>] | delete <id>]";
 
-export const sessionCommands: readonly SlashCommand<
-  "env" | "history" | "paths" | "scrub" | "sessionId" | "store" | "workspace"
->[] = [{
+export const sessionCommands: readonly SlashCommand<Uses>[] = [{
   name: "sessions",
   usage: "[<action>]",
   summary: "List this project's sessions, or search, resume, rename, fork, export or delete one",
   async run(args, context): Promise<Answer> {
-    const { store, env, workspace, sessionId, scrub } = context.services;
+    const { interactive, services: { store, env, workspace, sessionId, scrub } } = context;
     const [action, rest] = firstWord(args);
-    const { interactive } = context;
     if (!action) {
       return interactive ? resume("", context) : overviewTable(await overview(store, env, workspace.root));
     }
@@ -53,15 +53,13 @@ export const sessionCommands: readonly SlashCommand<
   summary: "Resume a turn that a limit paused, or switch to another session",
   run: (start, context) =>
     context.betweenTurns(() => {
-      const kept = start ? undefined : pausedTurn(context.services.store, context.services.sessionId);
-      if (kept) context.refuseIfRelayed();
-      if (!kept && !start && !context.interactive) {
+      const paused = start ? undefined : pausedTurn(context.services.store, context.services.sessionId);
+      if (paused) context.refuseIfRelayed();
+      if (!paused && !start && !context.interactive) {
         requireSession("resume", context);
-        throw usageError(
-          "No turn is waiting on a limit. To continue, send a prompt; /sessions lists the sessions.",
-        );
+        throw usageError("No turn is waiting on a limit. To continue, send a prompt; /sessions lists the sessions.");
       }
-      return kept ?? resume(start, context);
+      return paused ?? resume(start, context);
     }),
 }];
 
@@ -69,7 +67,7 @@ function picker(
   title: string,
   action: string,
   records: SessionRecord[],
-  { services: { sessionId } }: CommandContext<"sessionId">,
+  { services: { sessionId } }: Context,
   found?: Map<string, string>,
 ): Answer {
   const options = records.map(({ id, title, updated_at }) => ({
@@ -81,7 +79,7 @@ function picker(
   return options.length ? { kind: "picker", title, options } : text("No sessions found in this project.");
 }
 
-function resume(start: string, context: CommandContext<"sessionId" | "store" | "workspace">): Answer {
+function resume(start: string, context: Context): Answer {
   const { interactive, services: { store, workspace, sessionId } } = context;
   if (!start) return picker("Resume a session", "resume", store.sessions.list(workspace.root), context);
   const { id } = find(start, store);
@@ -90,7 +88,7 @@ function resume(start: string, context: CommandContext<"sessionId" | "store" | "
   return interactive ? text("", { kind: "open", session: id }) : text(`Continue with: kolk --session ${id}`);
 }
 
-function search(words: string, context: CommandContext<"sessionId" | "store" | "workspace">): Answer {
+function search(words: string, context: Context): Answer {
   const { interactive, services: { store, workspace } } = context;
   const around = (found: string): string =>
     oneLine(found.slice(Math.max(0, found.toLowerCase().indexOf(words.toLowerCase()) - 20)), 80);
@@ -102,7 +100,7 @@ function search(words: string, context: CommandContext<"sessionId" | "store" | "
   return { kind: "table", columns: ["id", "updated", "title", "found"], rows };
 }
 
-async function remove(start: string, context: CommandContext<"sessionId" | "store" | "workspace">): Promise<Answer> {
+async function remove(start: string, context: Context): Promise<Answer> {
   const { user, signal, refuseIfRelayed, services: { store, workspace, sessionId } } = context;
   refuseIfRelayed();
   const others = store.sessions.list(workspace.root).filter(({ id }) => id !== sessionId);
@@ -124,9 +122,6 @@ async function remove(start: string, context: CommandContext<"sessionId" | "stor
 function find(start: string, store: Store): SessionRecord {
   const [found, another] = store.sessions.startingWith(start.toLowerCase());
   if (found && !another) return found;
-  throw usageError(
-    `${found ? "Several sessions start with" : "There is no session"} "${
-      oneLine(start, 40)
-    }". /sessions lists the ids.`,
-  );
+  const problem = found ? "Several sessions start with" : "There is no session";
+  throw usageError(`${problem} "${oneLine(start, 40)}". /sessions lists the ids.`);
 }

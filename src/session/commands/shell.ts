@@ -7,11 +7,14 @@ import { oneLine } from "../../util/text.ts";
 import { abortable } from "../../util/time.ts";
 import { type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 
+type Uses = "history" | "secrets" | "shell" | "state" | "workspace";
+type Context = CommandContext<Uses>;
+
 const SHOWN_BYTES = 48_000;
 /** How much of the output the model sees. A local model reads this in a few seconds. */
 const MODEL_BYTES = 3000;
 
-export const shellCommand: SlashCommand<"history" | "secrets" | "shell" | "state" | "workspace"> = {
+export const shellCommand: SlashCommand<Uses> = {
   name: "shell",
   usage: "<command>",
   summary: "Run a shell command and show the model its output (shortcut: !)",
@@ -28,9 +31,7 @@ export const shellCommand: SlashCommand<"history" | "secrets" | "shell" | "state
 /** The user typed the command, so it needs no approval and belongs to no turn. */
 async function runUserCommand(
   command: string,
-  { emit, signal, services: { shell, secrets, history, workspace, state } }: CommandContext<
-    "history" | "secrets" | "shell" | "state" | "workspace"
-  >,
+  { emit, signal, services: { shell, secrets, history, workspace, state } }: Context,
 ): Promise<void> {
   const id = randomId(9);
   const started = performance.now();

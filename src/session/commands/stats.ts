@@ -98,14 +98,14 @@ function counts(activity: Activity): string {
 }
 
 /** Names on the left, figures on the right. */
-function table(columns: string[], all: string[][], most: number): string {
+function table(columns: string[], all: string[][], max: number): string {
   if (!all.length) return "";
-  const rows = [columns.map((name) => name.toUpperCase()), ...all.slice(0, most).map((row) => row.map(clean))];
+  const rows = [columns.map((name) => name.toUpperCase()), ...all.slice(0, max).map((row) => row.map(clean))];
   const widths = columns.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
   const lines = rows.map((row) =>
     row.map((cell, column) => column ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[0] ?? 0)).join("  ")
   );
-  return [...lines, ...all.length > most ? [`and ${formatCount(all.length - most)} more`] : []].join("\n");
+  return [...lines, ...all.length > max ? [`and ${formatCount(all.length - max)} more`] : []].join("\n");
 }
 
 function clean(name: string): string {

@@ -6,13 +6,12 @@ import { listed, oneLine } from "../../util/text.ts";
 import { timeOfDay } from "../../util/time.ts";
 import { type Answer, type CommandContext, firstWord, text } from "./command.ts";
 
+type Context = CommandContext<"clock" | "models" | "store">;
+
 /** A model list that was fetched this recently is not fetched again. */
 const FRESH_MS = 60_000;
 
-export async function listPlans(
-  filter: string,
-  context: CommandContext<"clock" | "models" | "store">,
-): Promise<Answer> {
+export async function listPlans(filter: string, context: Context): Promise<Answer> {
   const { store, clock } = context.services;
   const rows = (await refreshed(context)).map(
     ({ account: { name, catalog }, isSignedIn, plan, description }) => {
@@ -25,7 +24,7 @@ export async function listPlans(
   return tableOf(["vendor", "plan", "state", "models"], rows, filter);
 }
 
-export async function listModels(filter: string, context: CommandContext<"models">): Promise<Answer> {
+export async function listModels(filter: string, context: Context): Promise<Answer> {
   const rows = (await refreshed(context)).flatMap(({ account, isSignedIn }) =>
     (isSignedIn || account.setup.hasOwnProvider ? account.catalog.rows : []).map(({ name, status, levels }) => [
       `${account.name}:${name}`,
@@ -37,7 +36,7 @@ export async function listModels(filter: string, context: CommandContext<"models
   return tableOf(["model", "state", "efforts"], rows, filter);
 }
 
-async function refreshed(context: CommandContext<"models">): Promise<SubscriptionStatus[]> {
+async function refreshed(context: Context): Promise<SubscriptionStatus[]> {
   const { signal, emit, interactive } = context;
   const all = await subscriptionStatuses(context);
   const stale = all.filter(({ isSignedIn, account }) =>
@@ -59,7 +58,7 @@ function tableOf(columns: string[], all: string[][], filter: string): Answer {
 }
 
 /** The front end runs the vendor's CLI, and then calls this command again with `--exited <code>`. */
-export async function login(args: string, context: CommandContext<"models">): Promise<Answer> {
+export async function login(args: string, context: Context): Promise<Answer> {
   const { models } = context.services;
   const [word, rest] = firstWord(args);
   if (!word) return await picker(context);
@@ -79,7 +78,7 @@ export async function login(args: string, context: CommandContext<"models">): Pr
   return await context.betweenTurns(() => text(`'${command}' signs you in.`, { kind: "lend", ...lend }));
 }
 
-async function picker(context: CommandContext<"models">): Promise<Answer> {
+async function picker(context: Context): Promise<Answer> {
   const options = (await subscriptionStatuses(context)).map(({ account: { name }, plan, description }) => (
     { label: name, command: `/plogin ${name}`, current: false, detail: `${plan}: ${description}` }
   ));
@@ -89,7 +88,7 @@ async function picker(context: CommandContext<"models">): Promise<Answer> {
 async function finishLogin(
   account: VendorAccount,
   code: number,
-  { signal, emit, services: { models } }: CommandContext<"models">,
+  { signal, emit, services: { models } }: Context,
 ): Promise<Answer> {
   const { name, catalog } = account;
   account.forgetSignIn();
@@ -116,9 +115,7 @@ interface SubscriptionStatus {
 }
 
 /** Asks each vendor's CLI for its sign-in status. */
-function subscriptionStatuses(
-  { signal, services: { models } }: CommandContext<"models">,
-): Promise<SubscriptionStatus[]> {
+function subscriptionStatuses({ signal, services: { models } }: Context): Promise<SubscriptionStatus[]> {
   return Promise.all(VENDOR_NAMES.map((name) => statusOf(new VendorAccount(name, models.providers.deps), signal)));
 }
 

@@ -29,11 +29,7 @@ const MESSAGES: Record<Direction, { summary: string; done: string; nothing: stri
     done: "Reverted the files of",
     nothing: "There are no saved changes to revert.",
   },
-  redo: {
-    summary: "Reapply what /undo or /rewind reverted",
-    done: "Redid",
-    nothing: "There is nothing to redo.",
-  },
+  redo: { summary: "Reapply what /undo or /rewind reverted", done: "Redid", nothing: "There is nothing to redo." },
 };
 const ANSWERS = {
   cancel: "Cancel",
@@ -130,10 +126,7 @@ async function restore(
     return report(
       heading,
       choice === "keep" ? { ...resumed, gaps: [...resumed.failures, ...resumed.gaps], failures: [] } : resumed,
-      {
-        direction,
-        context,
-      },
+      { direction, context },
     );
   }
   const onConflict: OnConflict = choice

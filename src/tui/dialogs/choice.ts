@@ -14,7 +14,7 @@ export interface Option extends Item {
   pick(): void;
 }
 
-/** A question with a few answers. */
+/** Asks the user to pick one of a few options. */
 export class ChoiceDialog implements Dialog {
   readonly #list: SelectList<Option>;
   #hasMoved = false;

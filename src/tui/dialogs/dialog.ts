@@ -47,7 +47,7 @@ export interface OpenQuestion {
 export class OpenQuestions {
   #all: OpenQuestion[] = [];
 
-  /** `onShown` is called whenever another one takes the front. */
+  /** `onShown` is called whenever a different question is shown. */
   constructor(private readonly onShown: () => void) {}
 
   /** The newest question, except that a secret being typed never loses the focus. */

@@ -26,7 +26,7 @@ export function questionDialog(
   );
 }
 
-/** Takes a secret, and shows only a dot for each character. */
+/** Reads a secret, and shows only a dot for each character. */
 class SecretDialog implements Dialog {
   readonly skipsTypingGuard = true;
   readonly #draft = new Draft();

@@ -19,11 +19,7 @@ const TERMINFO = {
   names: ["xterm-256color"],
   bools: {},
   numbers: { max_colors: 256 },
-  strings: {
-    cursor_address: "\x1b[%i%p1%d;%p2%dH",
-    parm_right_cursor: "\x1b[%p1%dC",
-    clear_screen: "\x1b[H\x1b[2J",
-  },
+  strings: { cursor_address: "\x1b[%i%p1%d;%p2%dH", parm_right_cursor: "\x1b[%p1%dC", clear_screen: "\x1b[H\x1b[2J" },
 };
 // blessed packs a cell's attribute as 9 bits of background, 9 of foreground, and above them the flags.
 const DEFAULT_COLOUR = 0x1ff;

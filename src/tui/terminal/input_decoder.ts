@@ -47,7 +47,7 @@ const BY_CODE: Record<number, string> = {
   57414: "enter",
 };
 
-/** Turns what a terminal sends into keys, however it is split. */
+/** Decodes terminal input into keys, text, pastes and mouse events, however it is split across reads. */
 export class InputDecoder {
   #held = "";
   #paste: string | undefined;

@@ -8,7 +8,7 @@ const MIN_COLUMN_WIDTH = 14;
 /** Long cells wrap. Where the columns have no room at all, each row becomes a short list. */
 export function tableRows(head: Span[][], body: Span[][][], width: number, toRight: readonly boolean[] = []): Row[] {
   const natural = head.map((_, column) =>
-    [head, ...body].reduce((most, cells) => Math.max(most, widthOf(cells[column] ?? [])), 1)
+    [head, ...body].reduce((max, cells) => Math.max(max, widthOf(cells[column] ?? [])), 1)
   );
   const room = width - GAP * (head.length - 1);
   const total = (cap: number): number => natural.reduce((sum, wanted) => sum + Math.min(wanted, cap), 0);

@@ -48,11 +48,11 @@ function bodyOf(call: Call, lines: string[], unfolded: boolean, width: number): 
   return state === "failed" || state === "refused" ? [{ spans: clipped([span(lines[0] ?? "", "dim")], width) }] : [];
 }
 
-function tail(lines: string[], most: number, width: number, role: Role | undefined): Row[] {
-  const shown = lines.slice(-most).flatMap((line) =>
+function tail(lines: string[], max: number, width: number, role: Role | undefined): Row[] {
+  const shown = lines.slice(-max).flatMap((line) =>
     role ? { spans: clipped([span(line, role)], width) } : wrap([span(line)], width)
   );
-  const hidden = lines.length - most;
+  const hidden = lines.length - max;
   return hidden > 0
     ? [{ spans: clipped([span(`… ${plural(hidden, "more line")} · Ctrl+O unfolds`, "dim")], width) }, ...shown]
     : shown;
@@ -78,9 +78,9 @@ function changeIn(name: string, args: Call["args"]): { removed: string[]; added:
   const [removed = [], added = []] = [args.old, args.new ?? args.content].map((text) =>
     text ? String(text).replace(/\n$/, "").split("\n") : []
   );
-  const common = (at: (index: number) => number, most: number): number => {
+  const common = (at: (index: number) => number, max: number): number => {
     let count = 0;
-    while (count < most && removed.at(at(count)) === added.at(at(count))) count++;
+    while (count < max && removed.at(at(count)) === added.at(at(count))) count++;
     return count;
   };
   const shorter = Math.min(removed.length, added.length);

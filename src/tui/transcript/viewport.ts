@@ -49,7 +49,7 @@ export class Viewport {
     this.#top = top && last && compare(top, last) < 0 ? top : undefined;
   }
 
-  /** Starts the screen at an entry, or follows the end if all from there fits. */
+  /** Scrolls an entry to the top, or follows the end if everything from there on fits. */
   showFrom(entry: number): void {
     this.#top = { entry: Math.max(0, entry), row: 0 };
     this.#isUnsettled = true;

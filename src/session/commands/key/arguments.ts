@@ -3,7 +3,7 @@ import type { Backend } from "../../../providers/keys/credentials_file.ts";
 
 export interface KeyRequest {
   action: "add" | "why" | "login" | "remove";
-  /** Any of them may be a key, so no message quotes one. */
+  /** Any of these words may be a key, so no message may quote them. */
   words: string[];
   backend: Backend | undefined;
   /** Whether the arguments include `-`. */

@@ -15,13 +15,12 @@ import { type Answer, type CommandContext, text } from "../command.ts";
 import { isNameLike, type KeyRequest, parseRequest } from "./arguments.ts";
 import { chainOf, listView, whyView } from "./status.ts";
 
+type Context = CommandContext<"env" | "models" | "paths" | "settings">;
+
 const ALIASES = new Map([["gemini", "google"], ["grok", "xai"]]);
 const CANCEL = "None of these";
 
-export async function runKey(
-  args: string,
-  context: CommandContext<"env" | "models" | "paths" | "settings">,
-): Promise<Answer> {
+export async function runKey(args: string, context: Context): Promise<Answer> {
   const { settings, models } = context.services;
   const request = parseRequest(args);
   const { action, words: [word], backend } = request;
@@ -36,11 +35,7 @@ export async function runKey(
   return await (action === "remove" ? remove(word, store, context) : add(request, store, context));
 }
 
-async function add(
-  request: KeyRequest,
-  store: KeyStore,
-  context: CommandContext<"models" | "paths" | "settings">,
-): Promise<Answer> {
+async function add(request: KeyRequest, store: KeyStore, context: Context): Promise<Answer> {
   const { settings } = context.services;
   const { words: [first, second], backend, fromStdin } = request;
   const { user, signal, input } = context;
@@ -76,7 +71,7 @@ async function add(
 }
 
 /** Many providers start their keys with a bare `sk-`, and a guess would send the key to the wrong one. */
-async function askProvider({ user, signal, services: { settings } }: CommandContext<"settings">): Promise<KeyOwner> {
+async function askProvider({ user, signal, services: { settings } }: Context): Promise<KeyOwner> {
   const names = ownerNames(settings);
   const answer = await user?.choose("Which provider is this key for?", [CANCEL, ...names], signal);
   if (answer && names.includes(answer)) return ownerNamed(answer, settings);
@@ -85,10 +80,7 @@ async function askProvider({ user, signal, services: { settings } }: CommandCont
   );
 }
 
-async function login(
-  { words: [word], backend }: KeyRequest,
-  context: CommandContext<"env" | "models" | "settings">,
-): Promise<Answer> {
+async function login({ words: [word], backend }: KeyRequest, context: Context): Promise<Answer> {
   const { emit, signal, progress, services: { env, models: { providers: { deps } } } } = context;
   if (word && nameFor(word, context) !== "openrouter") {
     throw usageError("Only OpenRouter has a browser sign-in. For other providers, add a key with /key.");
@@ -102,15 +94,11 @@ async function login(
   return await saveKey(serviceOwner("openrouter"), key, backend, context);
 }
 
-async function remove(
-  word: string | undefined,
-  store: KeyStore,
-  context: CommandContext<"models" | "settings">,
-): Promise<Answer> {
+async function remove(word: string | undefined, store: KeyStore, context: Context): Promise<Answer> {
   const { models } = context.services;
   if (!word) throw usageError("Missing provider. Use /key remove <provider>.");
   const entries = store.credentials.entries();
-  // The endpoint may have left the settings.
+  // The endpoint may have been removed from the settings.
   const name = knownName(word, context) ?? (entries.has(endpointId(word)) ? word : nameFor(word, context));
   const id = [name, endpointId(name)].find((candidate) => entries.has(candidate));
   if (!id) throw new KolkError(`No key is stored for ${name}. /key --why shows the other key sources.`);
@@ -121,12 +109,12 @@ async function remove(
   return text(`Removed the stored key for ${name}. It stays valid until you revoke it with the provider.${rest}`);
 }
 
-function knownName(word: string, { services: { settings } }: CommandContext<"settings">): string | undefined {
+function knownName(word: string, { services: { settings } }: Context): string | undefined {
   const typed = word.toLowerCase().replace(/:$/, "");
   return ownerNames(settings).find((name) => name.toLowerCase() === typed) ?? ALIASES.get(typed);
 }
 
-function nameFor(word: string, context: CommandContext<"settings">): string {
+function nameFor(word: string, context: Context): string {
   const { settings } = context.services;
   const name = knownName(word, context);
   if (name) return name;
@@ -180,12 +168,7 @@ function checkKeyMatches(key: string, format: KeyFormat, owner: KeyOwner | undef
 }
 
 /** By default, a new key is stored in the same backend as the previous one. */
-async function saveKey(
-  owner: KeyOwner,
-  key: string,
-  named: Backend | undefined,
-  context: CommandContext<"models">,
-): Promise<Answer> {
+async function saveKey(owner: KeyOwner, key: string, named: Backend | undefined, context: Context): Promise<Answer> {
   const { signal, services: { models, models: { providers: { deps } } } } = context;
   const store = new KeyStore(deps, signal);
   const before = store.credentials.entries().get(owner.id);
@@ -208,10 +191,7 @@ async function saveKey(
   );
 }
 
-async function verify(
-  key: KeyHandle,
-  { signal, progress, services: { models } }: CommandContext<"models">,
-): Promise<string> {
+async function verify(key: KeyHandle, { signal, progress, services: { models } }: Context): Promise<string> {
   progress("Verifying the key with OpenRouter");
   try {
     const { limit_remaining: left } = await openRouterAccount(key, models.providers.deps, signal);

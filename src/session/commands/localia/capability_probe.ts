@@ -13,7 +13,7 @@ const PIECES = { toTimeWriting: 16, ofAnAnswer: 8 };
 /** A reply is abandoned after this many characters without a tool call. */
 const MAX_TEXT = 500;
 /** Input speed is measured on as many tokens as the model writes in this time. Reading is several times faster. */
-const READING = { secondsOfWriting: 10, least: 60, most: 1500 };
+const READING = { secondsOfWriting: 10, min: 60, max: 1500 };
 const FILLER = "The quick brown fox jumps over the lazy dog. ";
 const FILLER_TOKENS = 10;
 
@@ -75,8 +75,8 @@ export class CapabilityProbe {
   async #timeReading(): Promise<void> {
     this.options.progress("measuring input speed");
     const { bare } = this.connection;
-    const wanted = Math.max((this.findings.writes ?? 0) * READING.secondsOfWriting, READING.least);
-    const filler = FILLER.repeat(Math.min(wanted, READING.most, bare.window / 2) / FILLER_TOKENS);
+    const wanted = Math.max((this.findings.writes ?? 0) * READING.secondsOfWriting, READING.min);
+    const filler = FILLER.repeat(Math.min(wanted, READING.max, bare.window / 2) / FILLER_TOKENS);
     // The id keeps the server from answering out of its cache.
     const request = plainRequest(`${randomId(4)} ${filler}\nSay only OK.`);
     const { reply, pieces, firstMs } = await this.#ask(bare, request, (_, pieces) => pieces >= PIECES.ofAnAnswer);

@@ -9,7 +9,7 @@ import { CapabilityProbe, type Findings, profileFrom } from "./capability_probe.
 import type { Trial } from "./edit_trial.ts";
 import { labelled, rate } from "./format.ts";
 
-/** With kolk's own start and end, this stays under a minute. */
+/** Together with kolk's startup and exit, this stays under a minute. */
 const LIMIT_MS = 56_000;
 
 type CheckContext = CommandContext<"features" | "models" | "store">;
@@ -19,10 +19,7 @@ export async function check(name: string | undefined, context: CheckContext, lim
   const started = performance.now();
   const deadline = new AbortController();
   const late = `timed out after ${Math.round(limitMs / 1000)} s`;
-  const cancel = startTimer(
-    limitMs,
-    () => deadline.abort(new KolkError(`The check ${late}. Try again.`)),
-  );
+  const cancel = startTimer(limitMs, () => deadline.abort(new KolkError(`The check ${late}. Try again.`)));
   const signal = AbortSignal.any([context.signal, deadline.signal]);
   try {
     const connection = await connect(name, { ...context, signal });

@@ -10,19 +10,19 @@ import type { CommandContext } from "../command.ts";
 import { describeFit, labelled, needLine, remoteNotice, roomLine } from "./format.ts";
 import { installedFit, type Survey, survey, type Windows } from "./survey.ts";
 
-type Uses = "models" | "settings" | "shell" | "store";
+type Context = CommandContext<"models" | "settings" | "shell" | "store">;
 
 const MODEL_NAME = /^(https?:\/\/)?(\w[\w.-]*(:\d+)?\/)?(\w[\w.-]*\/)?\w[\w.-]*(:\w[\w.-]*)?$/;
 const [PULL, CANCEL] = ["Pull it", "Cancel"];
 
 /** Describes what a pull would need, without downloading anything. */
-export async function plan(name: string, context: CommandContext<Uses>): Promise<string> {
+export async function plan(name: string, context: Context): Promise<string> {
   const { found, cost } = await prepare(name, context);
   const refused = cost && refusal(name, cost, found);
   return [describePlan(name, cost, found, context), refused?.message].filter(Boolean).join("\n");
 }
 
-export async function pull(name: string, agreed: boolean, context: CommandContext<Uses>): Promise<string> {
+export async function pull(name: string, agreed: boolean, context: Context): Promise<string> {
   const { user, signal } = context;
   const { found, cost } = await prepare(name, context);
   const { server } = found;
@@ -65,10 +65,7 @@ export async function pull(name: string, agreed: boolean, context: CommandContex
   ].join("\n");
 }
 
-async function prepare(
-  name: string,
-  context: CommandContext<Uses>,
-): Promise<{ found: Survey; cost: Cost | undefined }> {
+async function prepare(name: string, context: Context): Promise<{ found: Survey; cost: Cost | undefined }> {
   if (!MODEL_NAME.test(name)) throw usageError(`Invalid model name "${name}". Use a name such as qwen3:8b.`);
   context.progress(`Looking up ${name}`);
   const [found, layers] = await Promise.all([survey(context), layersInRegistry(name, { signal: context.signal })]);
@@ -84,7 +81,7 @@ async function prepare(
   return { found, cost: costOf(name, { weights: sizeOf(layers), download }, found, context.services) };
 }
 
-function describePlan(name: string, cost: Cost | undefined, found: Survey, context: CommandContext<"models">): string {
+function describePlan(name: string, cost: Cost | undefined, found: Survey, context: Context): string {
   const { models } = context.services;
   const { local, room, disk } = found;
   const fit = cost?.fit;
