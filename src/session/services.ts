@@ -237,7 +237,7 @@ export class SessionServices implements AgentServices {
     const { grants = [], bans = [] } = this.session.runningTurn() ?? {};
     // Later rules win, so a grant never overrides a deny, and no rule of the user's lifts a ban.
     const rules = [...this.extensions.grants, ...grants, ...subagent?.rules ?? this.rules.all, ...bans];
-    const ofTask = subagent && { network: subagent.options.network, whyReadOnly: TASK_ONLY_READS };
+    const ofTask = subagent && { network: subagent.options.network, readOnlyReason: TASK_ONLY_READS };
     return { tier, plan, rules, places, confined, sandbox, git: (args) => git.query(args), ...ofTask };
   };
 

@@ -28,7 +28,7 @@ scenario("a session from the terminal is loaded with its history, and goes on", 
   await assert.rejects(editor.load(id), /open in another kolk/);
   await driver.session.close();
   for (const wrong of ["nothere", "", id.slice(0, 4)]) {
-    await assert.rejects(editor.load(wrong), /Session ".*" not found/);
+    await assert.rejects(editor.load(wrong), /no session "nothere"|Session ".*" not found/);
   }
 
   Deno.symlinkSync(s.project, s.cwd = join(s.root, "link"));

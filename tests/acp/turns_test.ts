@@ -115,7 +115,7 @@ scenario("a turn's end has its stop reason, and a failure is an error that the s
 
   editor.answer = pick("0");
   assert.equal(await turn(call("list", {}), call("glob", { pattern: "*" })), "max_turn_requests");
-  assert.match(editor.asked[0]!.toolCall.title!, /1 tool round\. Go on\?/);
+  assert.match(editor.asked[0]!.toolCall.title!, /1 tool round\. Continue\?/);
 
   assert.equal(await turn(write("a.txt", "x")), "end_turn");
   assert.match(editor.text(), /> Check: red \(false\)/);
