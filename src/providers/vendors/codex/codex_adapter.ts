@@ -40,7 +40,7 @@ export const codex: CliAdapter = {
   asksFirst: false,
   defaultModels: [],
   removedVariables: ["CODEX_API_KEY", "OPENAI_API_KEY"],
-  readConfig: readConfig,
+  readConfig,
   permissionNotice: ({ tier, tools, hidden }) =>
     tools !== "all" ? undefined : tier === "full-auto" && hidden?.length ? STILL_SANDBOXED : PERMISSION_NOTICES[tier],
   channel: (deps) => new CodexChannel(deps),
