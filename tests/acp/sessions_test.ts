@@ -150,7 +150,7 @@ scenario(
     const { code, stdout, stderr } = await done;
     const [bad, hello] = stdout.trim().split("\n").map((line) => JSON.parse(line));
     assert.deepEqual([code, bad.error.code, hello.result.protocolVersion], [1, -32700, 1]);
-    assert.match(stderr, /^kolk: The editor sent a message of over 33\.6 MB/);
+    assert.match(stderr, /^kolk: The editor sent a message larger than 33\.6 MB/);
 
     const editor = await Editor.start(s);
     await assert.rejects(editor.newSession(), { code: -32602, message: /settings\.json/ });

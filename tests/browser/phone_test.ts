@@ -122,9 +122,9 @@ scenario(
     await page.getByLabel("Prompt").fill(`See https://example.com/${"path".repeat(60)}`);
     await browser.inspect("typing");
     await browser.send("Deploy it");
-    await transcript.getByLabel("Why not").filter({ visible: true }).fill("Not on a Friday");
+    await transcript.getByLabel("Reason").filter({ visible: true }).fill("Not on a Friday");
     await browser.inspect("command");
-    await transcript.getByLabel("Why not").filter({ visible: true }).press("Enter", { noWaitAfter: true });
+    await transcript.getByLabel("Reason").filter({ visible: true }).press("Enter", { noWaitAfter: true });
     await browser.shows("Which target, then?");
     await browser.press("Staging");
     await browser.shows("And here it is");
