@@ -102,7 +102,7 @@ scenario("a malformed request gets a 4xx that names its cause, and leaves nothin
   }
   await api.refuses(404, /Unknown route/, "/nothing");
   await api.refuses(405, /Use POST/, "/chat");
-  await api.refuses(400, /no period/, "/dash?days=x");
+  await api.refuses(400, /Invalid period/, "/dash?days=x");
   await api.refuses(400, /Unknown command \/nope/, "/chat", { message: "/nope" });
   assert.deepEqual(await api.json("/sessions"), []);
 
