@@ -22,7 +22,7 @@ scenario("the first link wins, and --why shows what it shadows", async (s) => {
   [key, why] = await used();
   assert.equal(key, keyOf("groq", 2));
   for (const seed of [0, 1, 2]) assertNoLeak(s, keyOf("groq", seed), why);
-  assert.match(await run(await open(s), `/key ${keyOf("groq", 3)}`), /KOLK_API_KEY is set and comes first/);
+  assert.match(await run(await open(s), `/key ${keyOf("groq", 3)}`), /KOLK_API_KEY is set and takes precedence/);
 });
 
 scenario("a service gets no key of another shape, and never a subscription token", async (s) => {

@@ -17,7 +17,7 @@ scenario("each key is stored by its shape, in a private file, and only its mask 
     assert.match(await run(driver, `/key ${keyOf(name)}`), new RegExp(`…${keyOf(name).slice(-4)} for ${name}`));
   }
   assert.match(await run(driver, "/key"), /groq +gsk_…\w{4} from credentials.json/);
-  assert.match(await run(driver, "/doctor"), /key of groq +gsk_…/);
+  assert.match(await run(driver, "/doctor"), /key for groq +gsk_…/);
   await driver.session.close();
   for (const name of SERVICE_NAMES) {
     assert.equal(stored(s)[name].key, keyOf(name));
