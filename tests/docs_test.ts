@@ -91,7 +91,7 @@ Deno.test("every verb and task that the docs name exists", () => {
 Deno.test("every flag that the docs name exists", () => {
   const kolkFlags = FLAG_LIST.flatMap(spellingsOf);
   // Slash commands and scripts parse their own flags, so there is no table of those.
-  const [commands, scripts] = [sourceIn("src/commands"), sourceIn("scripts")];
+  const [commands, scripts] = [sourceIn("src/session/commands"), sourceIn("scripts")];
   const isIn = (source: string, flag: string) => new RegExp(`(?<![\\w-])${flag}(?![\\w-])`).test(source);
   const flagsIn = (text = "") => matches(text.replace(/"[^"]*"|'[^']*'/g, ""), /(?:^|\s)(--?[a-zA-Z][\w-]*)/g);
 
