@@ -8,7 +8,6 @@ const LAYERS = [
   ...FRONT_ENDS,
   ...[
     "session",
-    "commands",
     "orchestration",
     "agent",
     "extensions",
