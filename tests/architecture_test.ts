@@ -59,11 +59,11 @@ Deno.test("a front end reaches the core only through the session", () => {
   }
 });
 
-Deno.test("no file loads itself through others", () => {
+Deno.test("there are no import cycles, not even of types or lazy imports", () => {
   const clean = new Set<string>();
   const visit = (file: string, trail: string[]) => {
     assert.ok(!trail.includes(file), [...trail, file].join(" → "));
-    if (!clean.has(file)) loadedWith(file).forEach((target) => visit(target, [...trail, file]));
+    if (!clean.has(file)) importsOf(file).forEach((target) => visit(target, [...trail, file]));
     clean.add(file);
   };
   for (const file of files.keys()) visit(file, []);

@@ -10,12 +10,12 @@ import { JSON_TYPE, type Route, SSE_TYPE } from "./route.ts";
 import { type ChatEvent, chatEvent, chatRequest, chatResult } from "./schemas.ts";
 import { streamed } from "./streaming.ts";
 
-const ERRORS = { 404: "There is no such session", 409: "A turn is running, or another kolk has the session open" };
+const ERRORS = { 404: "The session does not exist", 409: "A turn is running, or another kolk has the session open" };
 
 export const CHAT_ROUTES: readonly Route[] = [{
   method: "POST",
   path: "/chat",
-  summary: "Run one prompt to its end, in a new session unless one is named. What needs approval is refused",
+  summary: "Run one prompt to completion, in a new session unless one is given. Calls that need approval are refused",
   body: chatRequest,
   responses: { [JSON_TYPE]: chatResult },
   errors: ERRORS,
@@ -29,7 +29,7 @@ export const CHAT_ROUTES: readonly Route[] = [{
 }, {
   method: "POST",
   path: "/chat/stream",
-  summary: "The same as POST /chat, told as it happens",
+  summary: "The same as POST /chat, but streamed",
   body: chatRequest,
   responses: { [SSE_TYPE]: chatEvent },
   errors: ERRORS,

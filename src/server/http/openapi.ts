@@ -54,9 +54,9 @@ function operation(
     ],
     ...body && { requestBody: { required: !body.safeParse({}).success, content: content({ [JSON_TYPE]: body }) } },
     responses: {
-      [status]: { description: "Done", content: content(responses) },
+      [status]: { description: "Success", content: content(responses) },
       ...Object.fromEntries(Object.entries(errors ?? {}).map(([code, why]) => [code, refusal(why)])),
-      "4XX": refusal("The request is refused, and the answer says why"),
+      "4XX": refusal("The request was rejected; the response says why"),
     },
   };
 }

@@ -55,7 +55,7 @@ export const PAGE_ROUTES: readonly Route[] = [{
 }, {
   method: "GET",
   path: "/manifest.webmanifest",
-  summary: "What a browser needs to install the pages",
+  summary: "The web app manifest",
   responses: { "application/manifest+json": null },
   handle: ({ c }) => c.body(JSON.stringify(MANIFEST), 200, { "content-type": "application/manifest+json" }),
 }, {
@@ -94,7 +94,7 @@ export const PAGE_ROUTES: readonly Route[] = [{
 }, {
   method: "GET",
   path: "/sessions/:id/transcript",
-  summary: "The transcript within a session's page, which goes on arriving",
+  summary: "The streamed transcript inside a session's page",
   responses: PAGE,
   handle: transcript,
 }, {

@@ -21,23 +21,23 @@ export const NO_CODE = "No pairing code is active. Type /pair in kolk for a new 
 export const PAIR_ROUTE: PublicRoute = {
   method: "POST",
   path: "/pair",
-  summary: "Trade the armed code for a device's token. A browser gets it as a cookie",
+  summary: "Exchange the pairing code for a device token. A browser gets it as a cookie",
   body: pairRequest,
   responses: { [JSON_TYPE]: paired },
-  errors: { 403: "The code is wrong", 404: "No code is armed" },
+  errors: { 403: "The code is wrong", 404: "No code is active" },
   handlePublic: pair,
 };
 
 export const PAIRING_ROUTES: readonly Route[] = [{
   method: "GET",
   path: "/pair",
-  summary: "The pairing page, for a browser that is to get another grant",
+  summary: "The pairing page, for a paired browser that needs a different grant",
   responses: PAGE,
   handle: ({ c }) => c.html(pairingPage({})),
 }, {
   method: "POST",
   path: "/pairings",
-  summary: "Arm a new pairing code, by default to watch. Only the operator may",
+  summary: "Create a pairing code (watch-only by default). Operator only",
   body: pairingRequest,
   status: 201,
   responses: { [JSON_TYPE]: pairingCode },

@@ -39,7 +39,7 @@ export const SESSION_ROUTES: readonly Route[] = [{
 }, {
   method: "GET",
   path: "/sessions/:id/messages",
-  summary: "A session's conversation, oldest first, also what was compacted",
+  summary: "A session's conversation, oldest first, including compacted messages",
   responses: { [JSON_TYPE]: z.array(storedMessage) },
   handle: (request) => request.c.json(request.server.service.archive.messages(request.session())),
 }, {
@@ -52,11 +52,11 @@ export const SESSION_ROUTES: readonly Route[] = [{
 }, {
   method: "POST",
   path: "/sessions/:id/commands",
-  summary: "Send a command. What comes of it is told by events",
+  summary: "Send a command. Its results arrive as events",
   body: sessionCommand,
   status: 202,
   responses: { [JSON_TYPE]: accepted },
-  errors: { 409: "A turn is running, or nothing waits under that id" },
+  errors: { 409: "A turn is running, or no prompt with that id is pending" },
   async handle(request): Promise<Response> {
     const session = request.session();
     forbid(request.whyNotSteer(session));
