@@ -180,11 +180,11 @@ scenario("on a screen the index is built unasked, and follows each turn", async 
   start(s, numbered(3), { index: { maxFiles: 2 } });
   const driver = await s.open({ interactive: true });
   await until("the notice of the limit", () => /limit of 2 files/.test(warnings(driver)));
-  await statusHas(driver, /at rest[^]*embedded \| 2/);
+  await statusHas(driver, /idle[^]*embedded \| 2/);
   s.write({ "f0.ts": lines(2, (n) => `function step${n}() {}`) });
   s.git("commit", "-qam", "Move");
   await driver.session.send({ type: "turn.start", data: { prompt: "Hello" } });
-  await statusHas(driver, /at rest[^]*embedded \| 3/);
+  await statusHas(driver, /idle[^]*embedded \| 3/);
   assert.deepEqual([count(warnings(driver), "limit of"), count(warnings(driver), "stale")], [1, 0]);
 });
 
