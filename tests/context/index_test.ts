@@ -51,7 +51,7 @@ scenario("the index holds git's text files, and no ignored, huge, secret or deni
   assert.match(
     await run(driver, "/index status"),
     new RegExp(
-      `at rest[^]*embedded \\| 4, by nomic-embed-text:latest\nnot indexed \\| 7 files.*\nHEAD \\| ${
+      `idle[^]*embedded \\| 4, by nomic-embed-text:latest\nnot indexed \\| 7 files.*\nHEAD \\| ${
         s.git("rev-parse", "HEAD").slice(0, 12)
       }`,
     ),
