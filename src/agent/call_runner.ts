@@ -1,9 +1,9 @@
 import { EFFORT_LIMITS } from "../config/effort_limits.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { Arguments } from "../protocol/messages.ts";
+import { summarizeCall } from "../tools/pipeline/call_summary.ts";
 import type { CallContext, CallResult, ToolPipeline } from "../tools/pipeline/pipeline.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
-import { summarizeCall } from "../tools/pipeline/call_summary.ts";
 import type { Turn } from "./turn.ts";
 
 /** One of the model's calls, with its result. */

@@ -1,10 +1,10 @@
-import { dirname, join } from "../platform/paths.ts";
-import { tryOrUndefined } from "../util/attempt.ts";
-import { type Attachment, attachmentsOf, type ToolMessage } from "../protocol/messages.ts";
-import { isWithdrawal } from "../context/project_notes.ts";
 import type { ContextRequest } from "../context/context_provider.ts";
+import { isWithdrawal } from "../context/project_notes.ts";
+import { dirname, join } from "../platform/paths.ts";
+import { type Attachment, attachmentsOf, type ToolMessage } from "../protocol/messages.ts";
 import { outputLimit } from "../tools/output.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { messageTokens, requestTokens, thresholds } from "./compaction/token_counts.ts";
 import type { AgentServices, ModelSetup } from "./services.ts";
 import type { Turn } from "./turn.ts";

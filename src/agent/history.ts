@@ -1,9 +1,9 @@
 import type { Attachment, Compaction, Message, ToolCall, ToolMessage } from "../protocol/messages.ts";
-import { wholeCharacters } from "../util/text.ts";
-import { isRecord } from "../util/validate.ts";
 import { type Scrub, scrubberFor, scrubStrings } from "../safety/scrubber.ts";
 import type { Branch, MessageNode } from "../store/messages.ts";
 import type { Store } from "../store/store.ts";
+import { wholeCharacters } from "../util/text.ts";
+import { isRecord } from "../util/validate.ts";
 
 const UNFINISHED_CALL = "kolk stopped before this call finished. It may have run in part; check before repeating it.";
 const NO_REPLY = "(No answer yet.)";

@@ -1,11 +1,11 @@
 import { KolkError } from "../protocol/errors.ts";
 import type { Usage } from "../protocol/events.ts";
 import type { ChatRequest, Model, OnDelta, Reply } from "../providers/model.ts";
+import { retryNotice, withRetries } from "../providers/retry.ts";
 import { estimatePrompt, estimateTokens } from "../providers/tokens.ts";
+import type { Sleep } from "../util/time.ts";
 import type { Turn } from "./turn.ts";
 import { reportUsage } from "./usage.ts";
-import type { Sleep } from "../util/time.ts";
-import { retryNotice, withRetries } from "../providers/retry.ts";
 
 export type RequestContext = Pick<Turn, "signal" | "emit" | "log">;
 

@@ -1,9 +1,9 @@
 import type { Mode } from "../protocol/choices.ts";
 import type { CheckReceipt, EventBody, TurnOutcome, TurnStatus } from "../protocol/events.ts";
-import { randomId } from "../util/ids.ts";
 import { noUsage } from "../protocol/outcome.ts";
 import type { Rule } from "../safety/rules.ts";
 import type { Tool } from "../tools/tool.ts";
+import { randomId } from "../util/ids.ts";
 
 /** How a runner ended a turn. */
 export interface TurnResult {

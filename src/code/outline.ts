@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import type { Declared, Syntax } from "./languages/syntax.ts";
 import type { Definition, Import, Outline, Range } from "./definitions.ts";
+import type { Declared, Syntax } from "./languages/syntax.ts";
 
 const MAX_SIGNATURE_LENGTH = 300;
 

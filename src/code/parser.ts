@@ -1,7 +1,7 @@
 import type { Node, Parser } from "web-tree-sitter";
+import type { Outline, Reference } from "./definitions.ts";
 import { type LanguageName, languageOf } from "./language.ts";
 import { SYNTAXES } from "./languages/mod.ts";
-import type { Outline, Reference } from "./definitions.ts";
 import { outlineOf } from "./outline.ts";
 
 /** Error recovery can take quadratic time on text that is not in the language at all. */

@@ -1,13 +1,15 @@
 import type { GitStatus } from "../platform/git.ts";
-import { within } from "../util/time.ts";
+import { join } from "../platform/paths.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { type Attachment, attachmentsOf, type Message, type PromptPrefix } from "../protocol/messages.ts";
 import type { Model } from "../providers/model.ts";
 import type { Log } from "../store/turn_log.ts";
 import { BYTES_PER_TOKEN, sizeOf } from "../tools/output.ts";
+import { listed, oneLine } from "../util/text.ts";
+import { within } from "../util/time.ts";
 import { budgetFor } from "./budget.ts";
+import type { ContextDeps } from "./deps.ts";
 import { Embedder } from "./embedder.ts";
-import { VisibleContext } from "./visible_context.ts";
 import type { CodeIndex } from "./index/code_index.ts";
 import { hasIndex } from "./index/index_path.ts";
 import { CodeLocator } from "./locate/code_locator.ts";
@@ -16,10 +18,8 @@ import { retrieve } from "./locate/retrieval.ts";
 import { MemoryBank } from "./memory/memory_bank.ts";
 import type { Expanded } from "./mentions/expand.ts";
 import { ProjectNotes } from "./project_notes.ts";
-import type { ContextDeps } from "./deps.ts";
 import { codeIdentifiersIn, hasKeyword } from "./tokenizer.ts";
-import { join } from "../platform/paths.ts";
-import { listed, oneLine } from "../util/text.ts";
+import { VisibleContext } from "./visible_context.ts";
 
 /** A turn starts without the git status if that takes longer than this. */
 const GIT_TIMEOUT_MS = 1500;

@@ -1,14 +1,14 @@
 import { mayExist } from "../platform/files.ts";
 import { dirname, isWithin, join, relative } from "../platform/paths.ts";
-import { tryOrUndefined } from "../util/attempt.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import type { Attachment } from "../protocol/messages.ts";
-import { sizeOf } from "../tools/output.ts";
-import { allocateBudget, budgetFor, truncateToFit } from "./budget.ts";
 import { mayHoldCredentials } from "../safety/secrets/secret_files.ts";
+import { sizeOf } from "../tools/output.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
+import { allocateBudget, budgetFor, truncateToFit } from "./budget.ts";
+import type { ContextDeps } from "./deps.ts";
 import { decodeText, readStart, resolveInProject } from "./file_text.ts";
 import type { VisibleContext } from "./visible_context.ts";
-import type { ContextDeps } from "./deps.ts";
 
 /** A folder's notes are the first non-empty file with one of these names, in any letter case. */
 const NAMES = ["kolkrabbi.md", "agents.md", "claude.md"];

@@ -1,11 +1,11 @@
 import type { PromptAttachment } from "../protocol/commands.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { Emit } from "../protocol/events.ts";
-import { imageTypeOf, MAX_IMAGE_BYTES } from "../util/images.ts";
 import type { Attachment } from "../protocol/messages.ts";
-import { formatSize, oneLine } from "../util/text.ts";
-import { tryOrUndefined } from "../util/attempt.ts";
 import type { Scrub } from "../safety/scrubber.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
+import { imageTypeOf, MAX_IMAGE_BYTES } from "../util/images.ts";
+import { formatSize, oneLine } from "../util/text.ts";
 import { quoteFile } from "./mentions/attach.ts";
 
 /** Converts what a front end sent with a prompt, under the same limits as a mentioned file. */

@@ -1,11 +1,11 @@
 import { existingPath, join } from "../platform/paths.ts";
-import { tryOrUndefined } from "../util/attempt.ts";
 import { KolkError } from "../protocol/errors.ts";
+import { mayHoldCredentials } from "../safety/secrets/secret_files.ts";
 import { isGeneratedFile } from "../tools/files/file_info.ts";
 import { listFiles } from "../tools/files/walk.ts";
-import { mayHoldCredentials } from "../safety/secrets/secret_files.ts";
-import { decodeText, readStart } from "./file_text.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import type { ContextDeps } from "./deps.ts";
+import { decodeText, readStart } from "./file_text.ts";
 
 const MAX_FILE_BYTES = 1024 * 1024;
 /** A large file whose lines average this length is a bundle or data. */

@@ -1,8 +1,8 @@
 // Parses a model's code block, which is seldom a complete file.
+import { elisionsIn, includeElidedBodies, withoutElisions } from "./elisions.ts";
 import { indentAt } from "./indentation.ts";
 import { adopt, descendantsOf, type Format, holds, type Member, type ParsedSource, type Span } from "./members.ts";
 import type { Reader } from "./readers/reader.ts";
-import { elisionsIn, includeElidedBodies, withoutElisions } from "./elisions.ts";
 
 export interface Block {
   source: ParsedSource;

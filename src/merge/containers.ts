@@ -1,8 +1,6 @@
 // Finds the list that each top-level member of a block belongs in. It may be at any depth of the file.
 import type { Block } from "./block.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
-import { withoutExample } from "./usage_examples.ts";
-import { isNamed, mergeList, update } from "./merge_list.ts";
+import { indentAt } from "./indentation.ts";
 import {
   descendantsOf,
   describe,
@@ -15,11 +13,13 @@ import {
   removalName,
   textOf,
 } from "./members.ts";
+import { isNamed, mergeList, update } from "./merge_list.ts";
 import { ambiguous, isNamesake, narrowed, pairByName, type Pairs, takesSelf } from "./pair_by_name.ts";
 import type { MergePlan } from "./plan.ts";
-import { collapseSpace, highest, preferring, similarity } from "./similarity.ts";
-import { indentAt } from "./indentation.ts";
+import { type MergeQuestions, MergeRefusal } from "./questions.ts";
 import { isCode } from "./readers/reader.ts";
+import { collapseSpace, highest, preferring, similarity } from "./similarity.ts";
+import { withoutExample } from "./usage_examples.ts";
 
 const ALIKE = 0.4;
 const MUCH_ALIKE = 0.6;

@@ -1,11 +1,11 @@
 // Merges a block's imports into those of the file.
 import type { Import } from "../code/definitions.ts";
-import { MergeRefusal } from "./questions.ts";
+import { endOfOpening } from "./insertion_point.ts";
 import { editList, type Insertion } from "./list_edits.ts";
 import { describe, holds, type Member, removalName, scopeOf, textOf } from "./members.ts";
 import type { Pairs } from "./pair_by_name.ts";
-import { endOfOpening } from "./insertion_point.ts";
 import type { MergePlan } from "./plan.ts";
+import { MergeRefusal } from "./questions.ts";
 import { similarity, tokensIn } from "./similarity.ts";
 
 const ALIKE = 0.4;

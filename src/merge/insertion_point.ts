@@ -1,8 +1,8 @@
 // Decides where in a list a new member is inserted.
 import { hasElision } from "./elisions.ts";
-import type { ListPair } from "./pair_by_content.ts";
 import type { Insertion } from "./list_edits.ts";
 import { exportOf, isDefinition, type Member, removalName, textOf } from "./members.ts";
+import type { ListPair } from "./pair_by_content.ts";
 import type { Pairs } from "./pair_by_name.ts";
 import { tokensIn } from "./similarity.ts";
 

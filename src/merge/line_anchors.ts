@@ -1,9 +1,9 @@
 // Places a fragment that is not a whole definition, using the lines that it shares with the file as anchors.
 import { indentOf } from "../tools/edits/splice.ts";
-import { MergeRefusal } from "./questions.ts";
 import { reindented } from "./indentation.ts";
 import { holds, type ParsedSource, type Span } from "./members.ts";
 import type { MergePlan } from "./plan.ts";
+import { MergeRefusal } from "./questions.ts";
 import { collapseSpace, similarity } from "./similarity.ts";
 
 type BlockText = Pick<ParsedSource, "text" | "strings" | "elisions">;

@@ -1,8 +1,8 @@
 // The tree that merging uses for every format: a file is a list of members, and a member may contain a list.
-import type { LanguageName } from "../code/language.ts";
 import type { DefinitionKind, Import } from "../code/definitions.ts";
-import { oneLine } from "../util/text.ts";
+import type { LanguageName } from "../code/language.ts";
 import { lineAt } from "../tools/edits/splice.ts";
+import { oneLine } from "../util/text.ts";
 
 export interface Span {
   start: number;

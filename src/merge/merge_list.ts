@@ -1,10 +1,9 @@
 // Merges a list member by member. Members that the block leaves out are kept.
 import { updateComments, updateDecorators } from "./annotations.ts";
 import { hasElision } from "./elisions.ts";
-import { type ListPair, pairByContent } from "./pair_by_content.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
 import { joinImports } from "./imports.ts";
 import { indentAt } from "./indentation.ts";
+import { planInsertions } from "./insertion_point.ts";
 import { editList } from "./list_edits.ts";
 import {
   commentOf,
@@ -20,12 +19,13 @@ import {
   type Span,
   textOf,
 } from "./members.ts";
+import { type ListPair, pairByContent } from "./pair_by_content.ts";
 import { isNamesake, pairByName, type Pairs } from "./pair_by_name.ts";
-import { planInsertions } from "./insertion_point.ts";
 import type { MergePlan } from "./plan.ts";
+import { type MergeQuestions, MergeRefusal } from "./questions.ts";
+import { isCode } from "./readers/reader.ts";
 import { replaceMember, withPrefix } from "./replace_member.ts";
 import { collapseSpace, missingFrom, similarity, tokensIn } from "./similarity.ts";
-import { isCode } from "./readers/reader.ts";
 
 const ALIKE_LINE = 0.7;
 

@@ -1,12 +1,12 @@
 // Pairs the members that cannot be matched by name: statements, items, comments and renamed definitions.
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
+import { diffArrays } from "diff";
+import { hasElision } from "./elisions.ts";
 import type { Member, ParsedSource, Span } from "./members.ts";
 import { describe, isDefinition, lineRange, removalName, textOf } from "./members.ts";
 import { type Pairs, unclearReplacement } from "./pair_by_name.ts";
+import { type MergeQuestions, MergeRefusal } from "./questions.ts";
 import { isCode } from "./readers/reader.ts";
 import { collapseSpace, highest, missingFrom, similarity, tokensIn } from "./similarity.ts";
-import { diffArrays } from "diff";
-import { hasElision } from "./elisions.ts";
 
 const ALIKE = 0.5;
 const MUCH_ALIKE = 0.7;

@@ -1,8 +1,8 @@
 // Decides which of the file's members each named member of the block is a new version of.
 import { indentAt } from "./indentation.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
 import type { Member } from "./members.ts";
 import { describe, enclosing, headerOf, lineRange, qualifiedName, removalName, textOf } from "./members.ts";
+import { type MergeQuestions, MergeRefusal } from "./questions.ts";
 import { collapseSpace, highest, missingFrom, nonBlankLines, preferring, similarity } from "./similarity.ts";
 
 /** Maps the block's members to the file's. */

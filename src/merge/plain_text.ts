@@ -1,9 +1,9 @@
 // Merges into a file without a grammar. Only lines can be checked, so a block must be the whole file or match exactly.
 import { diffArrays } from "diff";
-import { anchorPieces } from "./line_anchors.ts";
 import { elisionsIn } from "./elisions.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
+import { anchorPieces } from "./line_anchors.ts";
 import { MergePlan } from "./plan.ts";
+import { type MergeQuestions, MergeRefusal } from "./questions.ts";
 import { missingFrom, nonBlankLines, similarity, tokensIn } from "./similarity.ts";
 import { verifyRestUnchanged } from "./verify.ts";
 

@@ -1,10 +1,10 @@
 // Replaces a function, or any other member without a list, with the block's version.
-import { anchorPieces } from "./line_anchors.ts";
 import { withDocstring } from "./annotations.ts";
-import { MergeRefusal } from "./questions.ts";
 import { indentAt } from "./indentation.ts";
+import { anchorPieces } from "./line_anchors.ts";
 import { exportOf, headerOf, holds, lineRange, type Member, qualifiedName, textOf } from "./members.ts";
 import { elidedCode, type MergePlan } from "./plan.ts";
+import { MergeRefusal } from "./questions.ts";
 import { collapseSpace, missingFrom, nonBlankLines, tokensIn } from "./similarity.ts";
 
 /** A function counts as truncated once this many lines are missing from its end. */

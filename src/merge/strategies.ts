@@ -1,12 +1,12 @@
 // Merges a block into a parsed file, using the first strategy whose result the verifier accepts.
-import { anchorPieces } from "./line_anchors.ts";
 import { type Block, readBlock } from "./block.ts";
 import { containerForData, mergeDefinitions, namesakesIn, refuseOtherItem } from "./containers.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
-import { mergeList } from "./merge_list.ts";
+import { anchorPieces } from "./line_anchors.ts";
 import type { Member, ParsedSource, Span } from "./members.ts";
 import { descendantsOf, holds, isDefinition, qualifiedName, removalName, textOf } from "./members.ts";
+import { mergeList } from "./merge_list.ts";
 import { MergePlan } from "./plan.ts";
+import { type MergeQuestions, MergeRefusal } from "./questions.ts";
 import { isCode, type Reader } from "./readers/reader.ts";
 import { collapseSpace } from "./similarity.ts";
 import { verify } from "./verify.ts";

@@ -1,5 +1,4 @@
 // Checks every merge by comparing the file before and after, independently of how the merge was made.
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
 import {
   commentOf,
   decoratorName,
@@ -15,6 +14,7 @@ import {
   type Span,
   textOf,
 } from "./members.ts";
+import { type MergeQuestions, MergeRefusal } from "./questions.ts";
 import { isCode } from "./readers/reader.ts";
 import { collapseSpace, missingFrom } from "./similarity.ts";
 

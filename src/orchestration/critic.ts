@@ -1,8 +1,8 @@
 import { type RequestContext, sideRequest } from "../agent/side_request.ts";
 import type { Effort } from "../protocol/choices.ts";
-import { fenced } from "../util/text.ts";
 import type { Model } from "../providers/model.ts";
 import { BYTES_PER_TOKEN, clip } from "../tools/output.ts";
+import { fenced } from "../util/text.ts";
 
 const VERDICT_BYTES = 1500;
 const SYSTEM = "You review a change that was made for a request. Judge only whether it does all that was asked, " +

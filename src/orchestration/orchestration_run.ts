@@ -2,10 +2,10 @@ import type { Turn } from "../agent/turn.ts";
 import type { EventBody } from "../protocol/events.ts";
 import { randomId } from "../util/ids.ts";
 import { oneLine } from "../util/text.ts";
-import type { NetworkAccess } from "./task_permissions.ts";
-import type { OrchestrationServices, SubagentOptions, SubagentResult, TaskPrompt } from "./services.ts";
 import type { Assignment, Lease } from "./routing/router.ts";
+import type { OrchestrationServices, SubagentOptions, SubagentResult, TaskPrompt } from "./services.ts";
 import type { Task, TaskResult } from "./task.ts";
+import type { NetworkAccess } from "./task_permissions.ts";
 
 /** A task, with the model and network access chosen for it. */
 export interface Job extends Assignment {

@@ -1,12 +1,12 @@
-import type { RequestContext } from "../agent/side_request.ts";
 import type { CheckSetup } from "../agent/check/check_runner.ts";
+import type { RequestContext } from "../agent/side_request.ts";
 import type { ChangeTracker } from "../agent/undo/change_tracker.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Workspace } from "../platform/workspace.ts";
 import type { Tier } from "../protocol/choices.ts";
 import type { EventBody, TurnOutcome } from "../protocol/events.ts";
-import type { Route } from "../providers/registry.ts";
 import type { Model } from "../providers/model.ts";
+import type { Route } from "../providers/registry.ts";
 import type { Policy } from "../safety/policy.ts";
 import type { Rule } from "../safety/rules.ts";
 import type { RunTable } from "../store/runs.ts";

@@ -1,14 +1,14 @@
-import { checkHere, commandLine } from "../agent/check/project_check.ts";
 import type { CheckSetup } from "../agent/check/check_runner.ts";
+import { checkHere, commandLine } from "../agent/check/project_check.ts";
 import type { Turn } from "../agent/turn.ts";
 import type { Tier } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
+import { parseReference } from "../providers/model_reference.ts";
 import { judge } from "../safety/judge.ts";
-import { suggestRules } from "../safety/rule_suggestions.ts";
 import type { Access } from "../safety/policy.ts";
+import { suggestRules } from "../safety/rule_suggestions.ts";
 import { parseRule } from "../safety/rules.ts";
 import type { OrchestrationServices } from "./services.ts";
-import { parseReference } from "../providers/model_reference.ts";
 import type { TaskKind } from "./task.ts";
 
 export interface PermissionNeeds {

@@ -1,6 +1,6 @@
 // Builds a task's prompt, and the run's report to the planner.
-import { listed } from "../util/text.ts";
 import { clip, sizeOf } from "../tools/output.ts";
+import { listed } from "../util/text.ts";
 import type { Task, TaskResult } from "./task.ts";
 
 const MIN_RESULT_BYTES = 400;

@@ -1,20 +1,20 @@
-import { isWithin, join, resolve } from "../platform/paths.ts";
-import { Mutex } from "../util/mutex.ts";
 import type { Turn } from "../agent/turn.ts";
-import { KolkError, messageOf } from "../protocol/errors.ts";
-import { listed } from "../util/text.ts";
-import { filesIn, idOf } from "../store/snapshots/change.ts";
-import type { OrchestrationServices, SubagentResult, TaskPrompt } from "./services.ts";
-import type { TaskPermissions } from "./task_permissions.ts";
-import type { TaskRouter } from "./routing/router.ts";
-import type { Job, OrchestrationRun, TaskOptions } from "./orchestration_run.ts";
-import { isUsable, type TaskResult, writes } from "./task.ts";
-import type { Seed } from "./worktrees/seed.ts";
-import type { Worktree, WorktreeManager } from "./worktrees/worktree_manager.ts";
 import type { ChangeTracker } from "../agent/undo/change_tracker.ts";
+import { isWithin, join, resolve } from "../platform/paths.ts";
+import { KolkError, messageOf } from "../protocol/errors.ts";
 import { literalPath } from "../safety/glob.ts";
 import { parseRule } from "../safety/rules.ts";
+import { filesIn, idOf } from "../store/snapshots/change.ts";
 import type { ToolOutput } from "../tools/tool.ts";
+import { Mutex } from "../util/mutex.ts";
+import { listed } from "../util/text.ts";
+import type { Job, OrchestrationRun, TaskOptions } from "./orchestration_run.ts";
+import type { TaskRouter } from "./routing/router.ts";
+import type { OrchestrationServices, SubagentResult, TaskPrompt } from "./services.ts";
+import { isUsable, type TaskResult, writes } from "./task.ts";
+import type { TaskPermissions } from "./task_permissions.ts";
+import type { Seed } from "./worktrees/seed.ts";
+import type { Worktree, WorktreeManager } from "./worktrees/worktree_manager.ts";
 
 export interface TaskRunnerDeps {
   run: OrchestrationRun;

@@ -3,14 +3,14 @@ import type { Turn } from "../agent/turn.ts";
 import type { TurnResult } from "../agent/turn_state.ts";
 import { orchestrationSettings } from "../config/orchestration.ts";
 import { usageError } from "../protocol/errors.ts";
-import { fenced, plural, quoteWord } from "../util/text.ts";
 import { clip } from "../tools/output.ts";
-import { type Attempt, TaskRunner } from "./task_runner.ts";
-import { checkCommand, networkAccessFor, TaskPermissions } from "./task_permissions.ts";
-import type { OrchestrationServices, SubagentResult } from "./services.ts";
+import { fenced, plural, quoteWord } from "../util/text.ts";
 import { type Job, OrchestrationRun } from "./orchestration_run.ts";
 import { notRun, schedule } from "./scheduler.ts";
+import type { OrchestrationServices, SubagentResult } from "./services.ts";
 import { isUsable, type Task, type TaskResult } from "./task.ts";
+import { checkCommand, networkAccessFor, TaskPermissions } from "./task_permissions.ts";
+import { type Attempt, TaskRunner } from "./task_runner.ts";
 import type { Seed } from "./worktrees/seed.ts";
 import type { WorktreeManager } from "./worktrees/worktree_manager.ts";
 

@@ -1,5 +1,5 @@
-import type { Environment } from "./environment.ts";
 import { abortable } from "../util/time.ts";
+import type { Environment } from "./environment.ts";
 import { launchOf } from "./windows/programs.ts";
 
 const LIMIT_MS = 10_000;

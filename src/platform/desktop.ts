@@ -1,8 +1,8 @@
 import { KolkError } from "../protocol/errors.ts";
 import { type Environment, ON_WINDOWS } from "./environment.ts";
-import { runInForeground } from "./terminal.ts";
 import { join } from "./paths.ts";
 import { findSh } from "./programs.ts";
+import { runInForeground } from "./terminal.ts";
 import { launchOf } from "./windows/programs.ts";
 
 /** Opens the text in `$VISUAL` or `$EDITOR`, and returns the edited text. */

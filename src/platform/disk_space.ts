@@ -1,6 +1,6 @@
 import { statfsSync } from "node:fs";
-import { dirname } from "./paths.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
+import { dirname } from "./paths.ts";
 
 export function freeDisk(path: string): number | undefined {
   const disk = tryOrUndefined(() => statfsSync(path));

@@ -1,7 +1,7 @@
 import { KolkError, messageOf } from "../protocol/errors.ts";
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 import { randomId } from "../util/ids.ts";
 import { dirname, join } from "./paths.ts";
-import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 import { hasEnded } from "./process_table.ts";
 
 export function statIfExists(path: string): Deno.FileInfo | undefined {

@@ -1,11 +1,11 @@
 import { KolkError, messageOf } from "../protocol/errors.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { oneLine } from "../util/text.ts";
 import { capture } from "./capture.ts";
 import { type Environment, minimalEnvironment } from "./environment.ts";
 import { statIfExists } from "./files.ts";
 import { dirname, join, resolve } from "./paths.ts";
 import { findSh } from "./programs.ts";
-import { tryOrUndefined } from "../util/attempt.ts";
 
 export interface GitStatus {
   head: string | undefined;

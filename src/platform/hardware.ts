@@ -1,6 +1,6 @@
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 import { capture } from "./capture.ts";
 import type { Environment } from "./environment.ts";
-import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 
 export interface Hardware {
   memory: Memory;

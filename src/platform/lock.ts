@@ -1,7 +1,7 @@
 import { KolkError } from "../protocol/errors.ts";
-import { fileError } from "./files.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 import { sleep } from "../util/time.ts";
+import { fileError } from "./files.ts";
 
 const POLL_MS = 20;
 const POLLS = 500;

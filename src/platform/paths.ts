@@ -1,7 +1,7 @@
 // All path handling goes through this module, so that paths use `/` on every system.
-import { POSIX_PATHS } from "./path_style.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 import { ON_WINDOWS } from "./environment.ts";
+import { POSIX_PATHS } from "./path_style.ts";
 import { WINDOWS_PATHS } from "./windows/paths.ts";
 
 const MAX_LINKS = 40;

@@ -1,7 +1,7 @@
-import type { Environment } from "./environment.ts";
 import { succeeds } from "../util/attempt.ts";
-import { processesInSession } from "./process_table.ts";
 import { sleep, within } from "../util/time.ts";
+import type { Environment } from "./environment.ts";
+import { processesInSession } from "./process_table.ts";
 
 const GRACE_MS = 1000;
 const SWEEP_MS = 500;

@@ -1,5 +1,5 @@
-import { capture } from "./capture.ts";
 import { namesIn, tryOrUndefined } from "../util/attempt.ts";
+import { capture } from "./capture.ts";
 
 /** Unlike its process group, a session also includes the processes that `timeout` starts. */
 export function processesInSession(session: number): number[] {

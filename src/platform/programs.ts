@@ -1,7 +1,7 @@
 import { KolkError } from "../protocol/errors.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { type Environment, ON_WINDOWS } from "./environment.ts";
 import { delimiter, isAbsolute, join, normalize } from "./paths.ts";
-import { tryOrUndefined } from "../util/attempt.ts";
 import { gitBashCandidates, programFiles } from "./windows/programs.ts";
 
 /** Relative entries are skipped, because they would let a repository supply any program. */

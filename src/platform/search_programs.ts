@@ -1,12 +1,12 @@
 // Searches run git and ripgrep outside the sandbox, so nothing in the project may influence which program runs.
+import { tryOrUndefined } from "../util/attempt.ts";
 import { randomId } from "../util/ids.ts";
+import { within } from "../util/time.ts";
 import { capture } from "./capture.ts";
 import { type Environment, minimalEnvironment } from "./environment.ts";
 import { Git } from "./git.ts";
 import { dirname, isWithin, join, realPath } from "./paths.ts";
-import { tryOrUndefined } from "../util/attempt.ts";
 import { foldersOnPath, programAt } from "./programs.ts";
-import { within } from "../util/time.ts";
 
 const LIST_LIMIT_MS = 10_000;
 const SCAN_LIMIT_MS = 20_000;

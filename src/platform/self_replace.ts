@@ -1,7 +1,7 @@
 // Replaces or removes the running executable. Windows lets it be renamed, but not deleted or overwritten.
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 import { randomId } from "../util/ids.ts";
 import { basename, dirname, join } from "./paths.ts";
-import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 
 export interface ProgramSystem {
   os: string;

@@ -1,6 +1,6 @@
+import { namesIn } from "../util/attempt.ts";
 import { statIfExists } from "./files.ts";
 import { dirname, existingPath, join } from "./paths.ts";
-import { namesIn } from "../util/attempt.ts";
 
 /** The folders that tools work in. Both paths have their symlinks resolved. */
 export interface Workspace {

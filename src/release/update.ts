@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { BuildInfo } from "../platform/build_info.ts";
 import { capture } from "../platform/capture.ts";
 import type { Environment } from "../platform/environment.ts";
 import { fileError, writeAll } from "../platform/files.ts";
@@ -10,7 +11,6 @@ import { formatSize } from "../util/text.ts";
 import { assetName, type Checksums, CHECKSUMS_FILE, verifyChecksums } from "./checksums.ts";
 import { type Installation, unpackedBuilds } from "./installation.ts";
 import { ReleaseSite } from "./release_site.ts";
-import type { BuildInfo } from "../platform/build_info.ts";
 
 const MAX_CHECKSUM_BYTES = 100_000;
 const MAX_PROGRAM_BYTES = 500_000_000;

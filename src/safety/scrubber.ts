@@ -1,6 +1,6 @@
 import type { Environment } from "../platform/environment.ts";
-import { isRecord } from "../util/validate.ts";
 import { stripEscapes } from "../util/text.ts";
+import { isRecord } from "../util/validate.ts";
 import { findAssigned } from "./secrets/assignments.ts";
 import { findQuotedValues, openDiff, valuesIn } from "./secrets/file_values.ts";
 import type { KeyHandle } from "./secrets/key_handle.ts";

@@ -1,9 +1,9 @@
 import type { Environment } from "../platform/environment.ts";
-import { within } from "../util/time.ts";
 import { describeDeviceAccess, type DeviceAccess } from "../protocol/devices.ts";
 import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
 import type { SessionHost } from "../session/host.ts";
 import type { SessionService } from "../session/serving/session_service.ts";
+import { within } from "../util/time.ts";
 import { describeAddresses, isLoopback, normalizeHost, withoutBrackets } from "./access/addresses.ts";
 import { CODE_MINUTES, PairingCodes } from "./access/pairing.ts";
 import { configuredToken, newToken } from "./access/tokens.ts";

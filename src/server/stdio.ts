@@ -1,10 +1,10 @@
 import { sessionCommand } from "../protocol/commands.ts";
 import { usageError } from "../protocol/errors.ts";
-import { byteLength, formatSize, oneLine } from "../util/text.ts";
-import { parseJson, validate } from "../util/validate.ts";
 import type { SessionOptions } from "../session/options.ts";
 import type { SessionService } from "../session/serving/session_service.ts";
 import type { Session } from "../session/session.ts";
+import { byteLength, formatSize, oneLine } from "../util/text.ts";
+import { parseJson, validate } from "../util/validate.ts";
 import { asLines } from "./frames.ts";
 import { MAX_COMMAND_BYTES } from "./limits.ts";
 

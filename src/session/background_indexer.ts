@@ -1,9 +1,9 @@
-import { sleep } from "../util/time.ts";
-import { messageOf } from "../protocol/errors.ts";
-import type { IndexOutcome } from "../context/index/indexer.ts";
-import { IndexAborted, IndexBusy, limitWarning } from "../context/index/errors.ts";
-import type { ContextDeps } from "../context/deps.ts";
 import type { ContextProvider } from "../context/context_provider.ts";
+import type { ContextDeps } from "../context/deps.ts";
+import { IndexAborted, IndexBusy, limitWarning } from "../context/index/errors.ts";
+import type { IndexOutcome } from "../context/index/indexer.ts";
+import { messageOf } from "../protocol/errors.ts";
+import { sleep } from "../util/time.ts";
 import type { SessionSecrets } from "./secrets.ts";
 
 /** The screen is drawn, and the model found, before any of this begins. */

@@ -1,8 +1,8 @@
-import { startTimer } from "../util/time.ts";
 import type { EventBody, EventType, SessionEvent } from "../protocol/events.ts";
 import { emptyOutcome } from "../protocol/outcome.ts";
 import { type Scrub, scrubStrings } from "../safety/scrubber.ts";
 import type { Store } from "../store/store.ts";
+import { startTimer } from "../util/time.ts";
 import type { Listener } from "./client.ts";
 
 const BATCH_MS = 50;

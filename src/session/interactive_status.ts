@@ -1,8 +1,8 @@
 import { requestTokens } from "../agent/compaction/token_counts.ts";
 import { promptAfter } from "../agent/history.ts";
-import { sleep } from "../util/time.ts";
 import { asKolkError } from "../protocol/errors.ts";
 import { pauseOf } from "../store/pauses.ts";
+import { sleep } from "../util/time.ts";
 import type { SessionServices } from "./services.ts";
 
 const LOAD_POLL_MS = 500;

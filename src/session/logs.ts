@@ -1,11 +1,11 @@
 import { type Environment, wantsDebugOutput } from "../platform/environment.ts";
 import { writeAll } from "../platform/files.ts";
 import { join } from "../platform/paths.ts";
-import { startTimer } from "../util/time.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import { type Scrub, scrubStrings } from "../safety/scrubber.ts";
 import { JsonlFile } from "../store/jsonl.ts";
 import { EVENT_LOG, type Log, turnLog } from "../store/turn_log.ts";
+import { startTimer } from "../util/time.ts";
 
 const BATCH_MS = 50;
 

@@ -2,12 +2,12 @@
 import { KolkError, messageOf, usageError } from "../protocol/errors.ts";
 import type { UserPrompter } from "../protocol/user_prompter.ts";
 import { hasOwnKey, needsConsent, stayLabel, switchLabel } from "../providers/consent.ts";
-import type { Candidate, ProviderRegistry, Route } from "../providers/registry.ts";
 import { NoModelError, ProviderError } from "../providers/errors.ts";
 import { climb, ladderOf } from "../providers/ladder.ts";
-import { endpointNames } from "../providers/server_settings.ts";
-import { fullName } from "../providers/ollama/model_info.ts";
 import { SERVER, SERVICE_NAMES, VENDOR_NAMES } from "../providers/model_reference.ts";
+import { fullName } from "../providers/ollama/model_info.ts";
+import type { Candidate, ProviderRegistry, Route } from "../providers/registry.ts";
+import { endpointNames } from "../providers/server_settings.ts";
 
 interface FallbackRequest {
   name: string | undefined;

@@ -1,12 +1,12 @@
 import type { Features } from "../config/features.ts";
 import type { UserPrompter } from "../protocol/user_prompter.ts";
 import { type Connection, wrapModel } from "../providers/connection.ts";
-import { ProviderRegistry, type Route } from "../providers/registry.ts";
 import { isLadderStep } from "../providers/ladder.ts";
 import type { Model, ModelQuery } from "../providers/model.ts";
+import { SERVER } from "../providers/model_reference.ts";
 import { optionsFor } from "../providers/ollama/model_info.ts";
 import type { ProviderDeps } from "../providers/provider.ts";
-import { SERVER } from "../providers/model_reference.ts";
+import { ProviderRegistry, type Route } from "../providers/registry.ts";
 import { scrubbedModel } from "../providers/scrubbed_model.ts";
 import { chooseSource, type ServerSource } from "../providers/server_settings.ts";
 import type { Scrub } from "../safety/scrubber.ts";

@@ -1,10 +1,10 @@
-import { abortable } from "../util/time.ts";
 import { SessionBusyError } from "../protocol/errors.ts";
 import type { Emit, EventData } from "../protocol/events.ts";
-import { randomId } from "../util/ids.ts";
-import type { Decision, PermissionRequest, UserPrompter } from "../protocol/user_prompter.ts";
-import { oneLine } from "../util/text.ts";
 import { HIDDEN } from "../protocol/key_redaction.ts";
+import type { Decision, PermissionRequest, UserPrompter } from "../protocol/user_prompter.ts";
+import { randomId } from "../util/ids.ts";
+import { oneLine } from "../util/text.ts";
+import { abortable } from "../util/time.ts";
 
 /** Sends a turn's questions to the front ends as events, and waits for the answers. */
 export class PendingQuestions implements UserPrompter {

@@ -1,11 +1,11 @@
 import { promptKind, promptPrefixFor } from "../agent/system_prompt.ts";
 import type { Turn } from "../agent/turn.ts";
+import type { ProjectNotes } from "../context/project_notes.ts";
 import type { Extensions } from "../extensions/extensions.ts";
 import { costOf } from "../extensions/prompt_section.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { Attachment, PromptPrefix } from "../protocol/messages.ts";
 import type { Model } from "../providers/model.ts";
-import type { ProjectNotes } from "../context/project_notes.ts";
 import type { Store } from "../store/store.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { SessionModels } from "./models.ts";

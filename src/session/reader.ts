@@ -1,10 +1,10 @@
-import { allCommands } from "./commands/registry.ts";
 import type { PromptLibrary } from "../extensions/prompts/library.ts";
 import type { EventBody } from "../protocol/events.ts";
 import type { MessageNode } from "../store/messages.ts";
 import type { Store } from "../store/store.ts";
 import { summarizeCall } from "../tools/pipeline/call_summary.ts";
 import type { SessionReader } from "./client.ts";
+import { allCommands } from "./commands/registry.ts";
 
 const MAX_PROMPTS = 500;
 

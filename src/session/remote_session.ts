@@ -1,10 +1,10 @@
-import { sleep } from "../util/time.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import { KolkError } from "../protocol/errors.ts";
-import { randomId } from "../util/ids.ts";
-import { parseSlash } from "../protocol/slash.ts";
 import { isKeyCommand, rejectPastedKey } from "../protocol/key_redaction.ts";
+import { parseSlash } from "../protocol/slash.ts";
 import type { Store } from "../store/store.ts";
+import { randomId } from "../util/ids.ts";
+import { sleep } from "../util/time.ts";
 import type { Listener, SessionClient, SessionReader } from "./client.ts";
 
 const POLL_MS = 50;

@@ -1,11 +1,11 @@
 import { basename, dirname, join, realPath } from "../platform/paths.ts";
-import { namesIn, tryOrUndefined } from "../util/attempt.ts";
-import { startTimer } from "../util/time.ts";
 import type { PolicyPaths } from "../safety/policy.ts";
 import { valuesIn } from "../safety/secrets/file_values.ts";
 import { KnownValues } from "../safety/secrets/known_values.ts";
 import { isSecretFile, type SecretFormat, secretFormatOf } from "../safety/secrets/secret_files.ts";
 import { trackedValuesOf } from "../safety/secrets/tracked_values.ts";
+import { namesIn, tryOrUndefined } from "../util/attempt.ts";
+import { startTimer } from "../util/time.ts";
 
 export interface SecretFile {
   format: SecretFormat;

@@ -3,16 +3,16 @@ import type { SessionCommand } from "../protocol/commands.ts";
 import { asKolkError, KolkError } from "../protocol/errors.ts";
 import type { Emit, EventBody, EventData } from "../protocol/events.ts";
 import { pauseOf } from "../store/pauses.ts";
+import type { Store } from "../store/store.ts";
 import { startTimer } from "../util/time.ts";
 import type { CloseReason, Listener, Sender, SessionClient, SessionReader } from "./client.ts";
 import { Continuity } from "./continuity/continuity.ts";
 import { InputDispatcher } from "./dispatcher.ts";
 import { closeAbandonedTurn, EventLog } from "./event_log.ts";
-import { type SessionInit, SessionServices } from "./services.ts";
 import { InteractiveStatus } from "./interactive_status.ts";
 import { PendingQuestions } from "./pending_questions.ts";
+import { type SessionInit, SessionServices } from "./services.ts";
 import { TurnManager } from "./turn_manager.ts";
-import type { Store } from "../store/store.ts";
 
 const LISTING_MS = 10_000;
 

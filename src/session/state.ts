@@ -5,11 +5,11 @@ import type { Workspace } from "../platform/workspace.ts";
 import { type Effort, matchChoice, type Mode, type ThemeName, THEMES, type Tier } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Usage } from "../protocol/events.ts";
-import { newSessionId } from "../util/ids.ts";
-import { oneLine } from "../util/text.ts";
 import { parseReference, SERVER } from "../providers/model_reference.ts";
 import { type Activity, type Choices, type SessionRecord, TITLE_LENGTH } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
+import { newSessionId } from "../util/ids.ts";
+import { oneLine } from "../util/text.ts";
 import type { SessionOptions } from "./options.ts";
 
 /** The settings that the user can change while a session is open. */

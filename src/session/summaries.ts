@@ -1,12 +1,12 @@
 import type { Environment } from "../platform/environment.ts";
 import { Git } from "../platform/git.ts";
-import { localTime } from "../util/time.ts";
-import { formatCost } from "../util/format.ts";
 import type { SessionSummary } from "../protocol/session_summary.ts";
-import { listed, oneLine } from "../util/text.ts";
 import type { View } from "../protocol/views.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
+import { formatCost } from "../util/format.ts";
+import { listed, oneLine } from "../util/text.ts";
+import { localTime } from "../util/time.ts";
 
 /** Summarises the sessions of one project, or of all projects, newest first. */
 export function overview(store: Store, env: Environment, project?: string): Promise<SessionSummary[]> {

@@ -1,11 +1,10 @@
 import type { History } from "../agent/history.ts";
+import type { ChangeTracker, TurnChangeTracker } from "../agent/undo/change_tracker.ts";
 import type { RestoreReport } from "../agent/undo/file_restorer.ts";
 import type { UndoServices } from "../agent/undo/services.ts";
 import type { UndoStack } from "../agent/undo/undo_stack.ts";
-import type { ChangeTracker, TurnChangeTracker } from "../agent/undo/change_tracker.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Git } from "../platform/git.ts";
-import { startTimer } from "../util/time.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { Access, PolicyPaths } from "../safety/policy.ts";
@@ -15,6 +14,7 @@ import type { Store } from "../store/store.ts";
 import type { TrackingContext } from "../tools/pipeline/pipeline.ts";
 import type { Shell } from "../tools/shell/shell.ts";
 import type { ToolOutput } from "../tools/tool.ts";
+import { startTimer } from "../util/time.ts";
 
 export interface UndoTrackerDeps {
   store: Store;

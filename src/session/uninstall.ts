@@ -1,9 +1,9 @@
 import { findPaths, type Paths } from "../config/paths.ts";
-import { tryOrUndefined } from "../util/attempt.ts";
-import { Keychain } from "../providers/keys/keychain.ts";
 import { CredentialsFile } from "../providers/keys/credentials_file.ts";
+import { Keychain } from "../providers/keys/keychain.ts";
 import { type Installation, thisInstallation } from "../release/installation.ts";
 import { planUninstall, refuseWhileInUse, uninstall, type UninstallPlan } from "../release/uninstall/uninstall.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import type { HostOptions } from "./host.ts";
 
 export interface Uninstallation extends Omit<UninstallPlan, "folders"> {

@@ -3,10 +3,10 @@ import type { Workspace } from "../platform/workspace.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Arguments, Image, ToolSpec } from "../protocol/messages.ts";
 import type { UserPrompter } from "../protocol/user_prompter.ts";
-import { validate, type Validated } from "../util/validate.ts";
 import type { View } from "../protocol/views.ts";
 import type { Access } from "../safety/policy.ts";
 import type { Scrub } from "../safety/scrubber.ts";
+import { validate, type Validated } from "../util/validate.ts";
 
 export interface PathResolver {
   workspace: Workspace;

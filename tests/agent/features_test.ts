@@ -31,5 +31,5 @@ scenario("a name that is no mechanism is bad usage", async (s) => {
   s.env.KOLK_WITHOUT = "edit";
   const { code, stderr } = await s.prompt("Go");
   assert.equal(code, 2);
-  assert.match(stderr, /KOLK_WITHOUT names "edit".*edits/);
+  assert.match(stderr, /Unknown feature "edit" in KOLK_WITHOUT.*edits/);
 });

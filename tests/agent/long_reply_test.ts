@@ -12,7 +12,7 @@ scenario("a reply of a megabyte passes the hold-back and the full screen's layou
       let rows = 0;
       for (const type of ["reasoning.delta", "message.delta"]) {
         for (let n = 0; n < 2000; n++) {
-          transcript.take({ type, data: { text: held.add(\`part \${n}, \`.repeat(50) + "end.\\n\\n") } }, 0);
+          transcript.onEvent({ type, data: { text: held.add(\`part \${n}, \`.repeat(50) + "end.\\n\\n") } }, 0);
           rows = layout.rows(transcript.entries.at(-1)).length;
         }
       }

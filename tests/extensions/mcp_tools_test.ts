@@ -119,7 +119,7 @@ scenario("schemas take 5% of the window, small servers first; the rest are named
     s.server.messages[0].content,
   )!;
   assert.deepEqual([Number(named), Math.abs(Number(tokens) - cost("through use")) < rest], [rest, true]);
-  assert.match(notices(driver), new RegExp(`^MCP big: ${40 - rest} of 40 tools fit .* ${tokens} tokens.$`));
+  assert.match(notices(driver), new RegExp(`^MCP big: ${40 - rest} of 40 tools are included .* ${tokens} tokens.$`));
   assert.match(await run(driver, "/mcp"), new RegExp(`${rest} reached through use \\(${tokens} tokens\\)`));
 
   assert.match(await result(s, driver, "use", { query: "job39x" }), /^mcp__big__t39\{n\?\}: Does job39x[^\n]*$/);

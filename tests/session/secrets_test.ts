@@ -58,7 +58,7 @@ scenario("piped input, a mention, notes and a hook's output are masked", async (
   const piped = `diff --git a/.env b/.env\n-GONE=${FRESH}\n\n${TOKEN} ${NESTED}\n`;
   assert.equal((await s.spawn([...KOLK, ...s.flags, "--debug", "-p", "See @log.txt @.env"], piped).done).code, 0);
   const sent = JSON.stringify(s.server.requests[0]!.body);
-  for (const text of ["GONE=", "Log in with ", "sent ", "PORT=", "user's:\\n"]) {
+  for (const text of ["GONE=", "Log in with ", "sent ", "PORT=", "user hook:\\n"]) {
     assert.ok(sent.includes(text + MASK), text);
   }
   assertNoLeak(s, FRESH);

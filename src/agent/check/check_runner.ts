@@ -1,21 +1,21 @@
-import type { CheckReceipt } from "../../protocol/events.ts";
 import type { Workspace } from "../../platform/workspace.ts";
-import type { Sleep } from "../../util/time.ts";
+import type { CheckReceipt } from "../../protocol/events.ts";
 import type { Emit } from "../../protocol/events.ts";
 import type { UserPrompter } from "../../protocol/user_prompter.ts";
 import type { Policy } from "../../safety/policy.ts";
+import { wouldAllow } from "../../safety/rule_suggestions.ts";
 import { parseRule } from "../../safety/rules.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
+import { parseCommandLine } from "../../safety/shell/parser.ts";
 import type { CheckMemory } from "../../store/project_checks.ts";
 import type { EditOptions } from "../../tools/files/rewrite_file.ts";
+import { quoteWord } from "../../util/text.ts";
+import type { Sleep } from "../../util/time.ts";
 import type { CallRunner } from "../call_runner.ts";
 import type { Turn } from "../turn.ts";
 import type { ChangeTracker } from "../undo/change_tracker.ts";
 import { isMissingRunner } from "./failures.ts";
 import { commandLine, type ProjectCheck } from "./project_check.ts";
-import { quoteWord } from "../../util/text.ts";
-import { wouldAllow } from "../../safety/rule_suggestions.ts";
-import { parseCommandLine } from "../../safety/shell/parser.ts";
 
 export interface CheckSetup {
   /** The `check` setting. */

@@ -13,10 +13,10 @@ import {
   flagsAllowing,
   type NoVerdict,
 } from "./check_runner.ts";
-import { coversAll, outsideRequest, wantsOnlyFailingTest } from "./known_failures.ts";
 import { describeFailure, failuresIn, FEEDBACK_BYTES } from "./failures.ts";
-import { OriginalTestsCheck } from "./original_tests.ts";
+import { coversAll, outsideRequest, wantsOnlyFailingTest } from "./known_failures.ts";
 import { isRunOf, lastRedRun } from "./model_runs.ts";
+import { OriginalTestsCheck } from "./original_tests.ts";
 import { commandLine, findChecks, type ProjectCheck, sameCommand } from "./project_check.ts";
 import { requestsOf } from "./test_intent.ts";
 

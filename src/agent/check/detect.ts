@@ -1,9 +1,9 @@
 import { basename, dirname, isWithin, relative, resolve } from "../../platform/paths.ts";
+import { quoteWord } from "../../util/text.ts";
 import { denoTests, nodeTests, packageScript } from "./detect_javascript.ts";
 import { cargoTests, goTests, gradleTests, makeTarget, mavenTests, otherTests, testScript } from "./detect_others.ts";
 import { isPythonProject, pythonTests } from "./detect_python.ts";
 import { ProjectFolder } from "./project_folder.ts";
-import { quoteWord } from "../../util/text.ts";
 
 /** `directory` is relative to the project. */
 export interface Detected {

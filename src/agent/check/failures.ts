@@ -1,7 +1,7 @@
 import { byteLength, oneLine } from "../../util/text.ts";
 import { withoutTimings } from "../loop_guard.ts";
-import { plainLines, withoutNoise } from "./failure_lines.ts";
 import { type Failure, readFailures } from "./failure_formats.ts";
+import { plainLines, withoutNoise } from "./failure_lines.ts";
 
 /** A model fixes a few failures at a time, and the next run shows the rest. */
 const MAX_SHOWN = 5;

@@ -1,6 +1,6 @@
+import { FUNCTION_WORDS, namesIn, splitIdentifier } from "../../context/tokenizer.ts";
 import { basename } from "../../platform/paths.ts";
 import type { CheckRun } from "./check_runner.ts";
-import { FUNCTION_WORDS, namesIn, splitIdentifier } from "../../context/tokenizer.ts";
 
 /** A request that is about a red check, or that carries on from an earlier turn. */
 const ABOUT_FAILURES =

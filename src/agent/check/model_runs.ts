@@ -1,6 +1,6 @@
 // Finds failed tests and builds among the commands that the model ran itself.
-import { isWithin, relative, resolve } from "../../platform/paths.ts";
 import { isTestFile } from "../../code/file_names.ts";
+import { isWithin, relative, resolve } from "../../platform/paths.ts";
 import type { Step } from "../../safety/shell/command_line.ts";
 import { parseCommandLine } from "../../safety/shell/parser.ts";
 import type { ExecutedCall } from "../call_runner.ts";

@@ -4,7 +4,9 @@ import { listed } from "../../util/text.ts";
 import type { Turn } from "../turn.ts";
 import type { CheckBaselines, CheckDeps } from "./baselines.ts";
 import type { CheckRun, NoVerdict } from "./check_runner.ts";
+import type { CheckOutcome } from "./check_runner.ts";
 import { describeFailure, failuresIn, namesFailures } from "./failures.ts";
+import type { ProjectCheck } from "./project_check.ts";
 import { ProjectFolder } from "./project_folder.ts";
 import {
   classify,
@@ -16,9 +18,7 @@ import {
   testingPart,
   withOriginalModules,
 } from "./test_changes.ts";
-import type { ProjectCheck } from "./project_check.ts";
 import { classifyTestIntent, requestsOf } from "./test_intent.ts";
-import type { CheckOutcome } from "./check_runner.ts";
 
 interface OriginalTestsDeps extends CheckDeps {
   baselines: CheckBaselines;

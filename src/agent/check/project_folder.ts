@@ -1,6 +1,6 @@
 import { isWithin, join, realPath, relative } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { programAt } from "../../platform/programs.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 
 const MAX_BYTES = 1_000_000;
 const MAX_ENTRIES = 5_000;

@@ -1,9 +1,9 @@
 // Tells which of a turn's changes could have made the check easier to pass.
 import { parse } from "jsonc-parser";
 import { isTestFile } from "../../code/file_names.ts";
+import { writeAtomically } from "../../platform/files.ts";
 import { basename, join } from "../../platform/paths.ts";
 import { isRecord } from "../../util/validate.ts";
-import { writeAtomically } from "../../platform/files.ts";
 
 /** Null where the file does not exist. */
 export interface FileChange {

@@ -1,8 +1,8 @@
 // Finds out whether the user asked for a change to the tests.
 import { basename } from "../../platform/paths.ts";
-import type { Sleep } from "../../util/time.ts";
-import { listed } from "../../util/text.ts";
 import { clip } from "../../tools/output.ts";
+import { listed } from "../../util/text.ts";
+import type { Sleep } from "../../util/time.ts";
 import { askChoice } from "../side_request.ts";
 import type { Turn } from "../turn.ts";
 

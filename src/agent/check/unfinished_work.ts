@@ -1,19 +1,19 @@
 // The signs that a turn's work is not done, whatever the model says and the project's check shows.
 import { mayExist } from "../../platform/files.ts";
 import { basename, isAbsolute, isWithin, join, resolve } from "../../platform/paths.ts";
-import { oneLine } from "../../util/text.ts";
 import { parseCommandLine } from "../../safety/shell/parser.ts";
 import { directionOf, touchesOf } from "../../safety/shell/touched_paths.ts";
 import { mayHaveChecker } from "../../tools/syntax/syntax_check.ts";
+import { oneLine } from "../../util/text.ts";
 import type { CallRunner, ExecutedCall } from "../call_runner.ts";
 import { claimsWork } from "../stalls.ts";
 import type { Turn } from "../turn.ts";
 import type { TurnResult } from "../turn_state.ts";
 import type { CheckSetup } from "./check_runner.ts";
 import { onlyAsks } from "./known_failures.ts";
-import { ProjectFolder } from "./project_folder.ts";
 import { lastRedRun } from "./model_runs.ts";
 import { commandLine } from "./project_check.ts";
+import { ProjectFolder } from "./project_folder.ts";
 import { requestsOf } from "./test_intent.ts";
 
 export type UnfinishedWork = Omit<TurnResult, "result">;

@@ -1,16 +1,16 @@
 import type { Settings } from "../../config/schema.ts";
-import type { Sleep } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { EventData } from "../../protocol/events.ts";
 import type { Compaction, PromptPrefix } from "../../protocol/messages.ts";
-import { plural } from "../../util/text.ts";
 import type { Model } from "../../providers/model.ts";
 import { estimatePrompt } from "../../providers/tokens.ts";
 import type { Branch } from "../../store/messages.ts";
 import { clip, tokensIn } from "../../tools/output.ts";
+import { plural } from "../../util/text.ts";
+import type { Sleep } from "../../util/time.ts";
 import type { Turn } from "../turn.ts";
-import { promptsIn, requestSummary, workLogOf } from "./summary.ts";
 import { type Budget, budgetFor, type Plan, planCompaction, type Pressure } from "./plan.ts";
+import { promptsIn, requestSummary, workLogOf } from "./summary.ts";
 import { messagesTokens, prefixTokens } from "./token_counts.ts";
 
 export interface CompactionDeps {

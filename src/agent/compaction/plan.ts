@@ -1,9 +1,9 @@
+import type { Settings } from "../../config/schema.ts";
 import { attachmentsOf, fullText } from "../../protocol/messages.ts";
 import { type MessageNode, shorten } from "../../store/messages.ts";
 import { todoListIn } from "../../tools/builtin/todo.ts";
 import { clip, sizeOf } from "../../tools/output.ts";
 import { messageTokens, thresholds } from "./token_counts.ts";
-import type { Settings } from "../../config/schema.ts";
 
 /** Sizes in estimated tokens, excluding the prompt prefix and the task. */
 export interface Room {

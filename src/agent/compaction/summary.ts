@@ -1,16 +1,16 @@
-import type { Sleep } from "../../util/time.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Message, PromptPrefix, ToolCall, ToolMessage } from "../../protocol/messages.ts";
 import type { ChatRequest, Model } from "../../providers/model.ts";
 import { withRetries } from "../../providers/retry.ts";
+import type { MessageNode } from "../../store/messages.ts";
+import { todoListIn } from "../../tools/builtin/todo.ts";
 import { findTextCalls } from "../../tools/calls/text_calls.ts";
 import { clip, sizeOf } from "../../tools/output.ts";
 import { summarizeCall } from "../../tools/pipeline/call_summary.ts";
-import { type RequestContext, sideRequest, THINKING_FACTOR } from "../side_request.ts";
-import { promptAfter } from "../history.ts";
 import { oneLine } from "../../util/text.ts";
-import type { MessageNode } from "../../store/messages.ts";
-import { todoListIn } from "../../tools/builtin/todo.ts";
+import type { Sleep } from "../../util/time.ts";
+import { promptAfter } from "../history.ts";
+import { type RequestContext, sideRequest, THINKING_FACTOR } from "../side_request.ts";
 
 export interface SummaryOptions {
   /** The start of the history, as it was sent. */

@@ -1,11 +1,11 @@
 import { isTestFile } from "../../code/file_names.ts";
 import { EFFORT_LIMITS } from "../../config/effort_limits.ts";
-import { listed, plural } from "../../util/text.ts";
 import { filesIn } from "../../store/snapshots/change.ts";
+import { listed, plural } from "../../util/text.ts";
 import type { CallRunner } from "../call_runner.ts";
-import { describeFailure, failureNames } from "../check/failures.ts";
-import { type CheckSuite, FAILED_BEFORE } from "../check/check_suite.ts";
 import type { CheckOutcome, CheckRun, CheckSetup } from "../check/check_runner.ts";
+import { type CheckSuite, FAILED_BEFORE } from "../check/check_suite.ts";
+import { describeFailure, failureNames } from "../check/failures.ts";
 import { Verifier } from "../check/verifier.ts";
 import type { Turn } from "../turn.ts";
 import type { RestoreReport } from "../undo/file_restorer.ts";

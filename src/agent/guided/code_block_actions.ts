@@ -1,17 +1,17 @@
 import type { RawCall } from "../../providers/model.ts";
 import type { ActionFormat, ParsedReply } from "../actions.ts";
 import type { AgentServices } from "../services.ts";
+import { REMEDIES, type Stall } from "../stalls.ts";
 import type { Turn } from "../turn.ts";
 import type { FollowUp } from "../turn_ending.ts";
-import { REMEDIES, type Stall } from "../stalls.ts";
 import { ADVICE, AttemptVerifier } from "./attempt_verifier.ts";
 import { GuidedPrompter } from "./guided_prompter.ts";
 import { IntentClassifier } from "./intent_classifier.ts";
-import { callFor, interpret } from "./steps_to_calls.ts";
-import { isProposal } from "./target_files.ts";
+import { readSteps, type Step } from "./reply_parser.ts";
 import { Savepoint } from "./savepoint.ts";
 import { type GuidedRun, SourceSelector } from "./source_selector.ts";
-import { readSteps, type Step } from "./reply_parser.ts";
+import { callFor, interpret } from "./steps_to_calls.ts";
+import { isProposal } from "./target_files.ts";
 
 const RETRY_TEMPERATURE = 0.7;
 const CHANGING = ["write", "edit"];

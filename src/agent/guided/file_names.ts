@@ -1,6 +1,6 @@
+import { WITHOUT_EXTENSION } from "../../code/file_names.ts";
 import { languageOf } from "../../code/language.ts";
 import { extname } from "../../platform/paths.ts";
-import { WITHOUT_EXTENSION } from "../../code/file_names.ts";
 
 /** What models write after a fence, where that is not the file's extension or language. */
 const LABELS: Record<string, string> = {

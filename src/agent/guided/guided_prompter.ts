@@ -1,17 +1,16 @@
-import type { Attachment } from "../../protocol/messages.ts";
-import { listed } from "../../util/text.ts";
 import { pathsIn } from "../../context/locate/path_finder.ts";
 import type { Excerpt, TestFailure } from "../../context/locate/types.ts";
+import type { Attachment } from "../../protocol/messages.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import type { Sandbox } from "../../tools/shell/sandbox.ts";
+import { listed } from "../../util/text.ts";
 import type { CallRunner } from "../call_runner.ts";
-import { describeFailure } from "../check/failures.ts";
 import type { CheckRun, CheckSetup } from "../check/check_runner.ts";
+import { describeFailure } from "../check/failures.ts";
 import { messagesTokens } from "../compaction/token_counts.ts";
 import type { Turn } from "../turn.ts";
 import type { AttemptVerifier } from "./attempt_verifier.ts";
 import { isNamed } from "./file_names.ts";
-import type { IntentClassifier } from "./intent_classifier.ts";
 import {
   changeInstruction,
   citesFailure,
@@ -20,6 +19,7 @@ import {
   regressionInstruction,
   taskInstruction,
 } from "./instructions.ts";
+import type { IntentClassifier } from "./intent_classifier.ts";
 import type { Located, SourceSelector } from "./source_selector.ts";
 
 interface GuidedPrompterDeps {

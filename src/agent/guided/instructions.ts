@@ -1,7 +1,7 @@
 // What a guided model is told last, because that is what it follows. The word lists here only choose hints.
-import { fenced } from "../../util/text.ts";
-import { pathsIn } from "../../context/locate/path_finder.ts";
 import { isFileName } from "../../code/file_names.ts";
+import { pathsIn } from "../../context/locate/path_finder.ts";
+import { fenced } from "../../util/text.ts";
 
 const OPENING_LENGTH = 2000;
 const FAILURE = /\b(?:fail\w*|broke\w*|red|pass(?:ing)?|green|errors?)\b/i;

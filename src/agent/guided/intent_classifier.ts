@@ -1,9 +1,9 @@
-import type { Sleep } from "../../util/time.ts";
 import type { Message, PromptPrefix } from "../../protocol/messages.ts";
-import { listed, oneLine } from "../../util/text.ts";
 import { ProviderError } from "../../providers/errors.ts";
 import type { Model } from "../../providers/model.ts";
 import { clip } from "../../tools/output.ts";
+import { listed, oneLine } from "../../util/text.ts";
+import type { Sleep } from "../../util/time.ts";
 import { askChoice } from "../side_request.ts";
 import type { Turn } from "../turn.ts";
 

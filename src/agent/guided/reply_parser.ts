@@ -1,5 +1,5 @@
-import { pathsIn } from "../../context/locate/path_finder.ts";
 import { isFileName } from "../../code/file_names.ts";
+import { pathsIn } from "../../context/locate/path_finder.ts";
 
 /** A code block, with what the surrounding text says about its file. */
 export interface Block {

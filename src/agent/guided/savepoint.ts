@@ -1,10 +1,10 @@
 import { statIfExists } from "../../platform/files.ts";
+import { type Change, filesIn, net } from "../../store/snapshots/change.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Sleep } from "../../util/time.ts";
-import { type Change, filesIn, net } from "../../store/snapshots/change.ts";
 import type { CallObserver } from "../call_runner.ts";
-import { type RestoreReport, waitForNextSecond } from "../undo/file_restorer.ts";
 import type { ChangeTracker } from "../undo/change_tracker.ts";
+import { type RestoreReport, waitForNextSecond } from "../undo/file_restorer.ts";
 
 /** Tracks what the model's calls have changed since the last good state, so that it can be rolled back. */
 export class Savepoint implements CallObserver {

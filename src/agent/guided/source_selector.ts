@@ -1,17 +1,17 @@
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { failingTests } from "../../context/locate/failure/test_excerpts.ts";
 import { pathsIn } from "../../context/locate/path_finder.ts";
 import { ProjectCode } from "../../context/locate/project_code.ts";
 import type { Excerpt, Region, TestFailure } from "../../context/locate/types.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import type { RepairedCall } from "../../tools/pipeline/repair.ts";
-import { requestTokens } from "../compaction/token_counts.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { CallRunner } from "../call_runner.ts";
+import { requestTokens } from "../compaction/token_counts.ts";
 import type { AgentServices, ModelSetup } from "../services.ts";
 import type { Turn } from "../turn.ts";
 import { sourceBudget, type Suspect } from "./instructions.ts";
-import { VisibleFiles } from "./visible_files.ts";
 import type { IntentClassifier } from "./intent_classifier.ts";
+import { VisibleFiles } from "./visible_files.ts";
 
 /** What the loop gives to a guided turn. */
 export interface GuidedRun extends ModelSetup {

@@ -1,8 +1,6 @@
 import { isFileName, isTestFile } from "../../code/file_names.ts";
-import type { RawCall } from "../../providers/model.ts";
 import { pathsIn } from "../../context/locate/path_finder.ts";
 import type { LineRange } from "../../context/locate/types.ts";
-import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import { hunksIn } from "../../merge/hunks.ts";
 import {
   applyHunks,
@@ -12,11 +10,13 @@ import {
   type MergeResult,
   removeDefinition,
 } from "../../merge/merge.ts";
+import type { RawCall } from "../../providers/model.ts";
+import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import { isNamed, isShell } from "./file_names.ts";
-import { unseenChanges, type VisibleFiles } from "./visible_files.ts";
 import type { IntentClassifier } from "./intent_classifier.ts";
-import { filesFor } from "./target_files.ts";
 import type { Block, Step } from "./reply_parser.ts";
+import { filesFor } from "./target_files.ts";
+import { unseenChanges, type VisibleFiles } from "./visible_files.ts";
 
 export interface InterpretContext {
   intent: IntentClassifier;

@@ -1,7 +1,7 @@
 import { isFileName, isTestFile } from "../../code/file_names.ts";
-import { basename } from "../../platform/paths.ts";
 import { pathsIn } from "../../context/locate/path_finder.ts";
 import { matchBlock } from "../../merge/merge.ts";
+import { basename } from "../../platform/paths.ts";
 import { isNamed, suitsLabel } from "./file_names.ts";
 import type { Block } from "./reply_parser.ts";
 

@@ -1,11 +1,11 @@
-import { type Attachment, attachmentsOf, type Message } from "../../protocol/messages.ts";
-import { withoutLineNumbers } from "../../providers/text_only_model.ts";
-import { codeIn } from "../../context/visible_context.ts";
-import type { LineRange } from "../../context/locate/types.ts";
-import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import { diffArrays } from "diff";
 import { definitionAt } from "../../code/definitions.ts";
 import { parserFor } from "../../code/parser.ts";
+import type { LineRange } from "../../context/locate/types.ts";
+import { codeIn } from "../../context/visible_context.ts";
+import { type Attachment, attachmentsOf, type Message } from "../../protocol/messages.ts";
+import { withoutLineNumbers } from "../../providers/text_only_model.ts";
+import type { ProjectFiles } from "../../tools/files/project_files.ts";
 
 interface Part {
   path: string;

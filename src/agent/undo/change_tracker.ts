@@ -2,13 +2,13 @@ import { join } from "../../platform/paths.ts";
 import type { Emit } from "../../protocol/events.ts";
 import type { Access } from "../../safety/policy.ts";
 import { writtenPaths } from "../../safety/shell/touched_paths.ts";
+import type { ChangeLog } from "../../store/change_log.ts";
 import { type Change, filesIn, idOf, net } from "../../store/snapshots/change.ts";
 import type { CallRecorder, TrackingContext } from "../../tools/pipeline/pipeline.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
-import type { ProjectSnapshots } from "./project_snapshots.ts";
 import type { ChangeRecorder } from "./change_recorder.ts";
 import type { FileRestorer, RestoreReport } from "./file_restorer.ts";
-import type { ChangeLog } from "../../store/change_log.ts";
+import type { ProjectSnapshots } from "./project_snapshots.ts";
 
 /** Records what a turn's calls and hooks change, and can revert it while the turn runs. */
 export interface ChangeTracker extends CallRecorder {

@@ -1,8 +1,8 @@
 import { KolkError } from "../../protocol/errors.ts";
-import { formatSize, listed } from "../../util/text.ts";
 import type { Snapshot } from "../../store/snapshots/scanner.ts";
 import { CallRefused } from "../../tools/pipeline/permission_gate.ts";
 import type { TrackingContext } from "../../tools/pipeline/pipeline.ts";
+import { formatSize, listed } from "../../util/text.ts";
 
 /** Why a call could not be undone. */
 export interface Obstacle {

@@ -1,7 +1,4 @@
-import { type Sleep, sleep } from "../../util/time.ts";
 import { isAbsolute } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
-import { listed } from "../../util/text.ts";
 import type { Journal } from "../../store/change_log.ts";
 import {
   type Change,
@@ -19,6 +16,9 @@ import { restore, type RestoreFailure } from "../../store/snapshots/restore.ts";
 import { planRevert, type RevertPlan } from "../../store/snapshots/revert_plan.ts";
 import type { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 import type { Store } from "../../store/store.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { listed } from "../../util/text.ts";
+import { type Sleep, sleep } from "../../util/time.ts";
 import { gitPath } from "./git_folder.ts";
 import { isCache } from "./project_scope.ts";
 

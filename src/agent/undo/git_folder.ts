@@ -1,13 +1,13 @@
 // What a snapshot does with a `.git` folder: it restores the settings and the hooks, and only watches the rest.
 import { isWithin, join } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { realDisk } from "../../platform/sandbox/disk.ts";
-import { listed } from "../../util/text.ts";
 import type { PolicyPaths } from "../../safety/policy.ts";
 import { repositoryFolder } from "../../safety/sandbox/git_folder.ts";
 import type { Effects } from "../../store/snapshots/change.ts";
 import type { ContentStore } from "../../store/snapshots/contents.ts";
 import type { Difference, Entry } from "../../store/snapshots/tree.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { listed } from "../../util/text.ts";
 
 export interface GitPath {
   /** The path of the `.git` folder. */

@@ -1,7 +1,7 @@
 import { isWithin, relative, resolve } from "../../platform/paths.ts";
 import type { Change, Version } from "../../store/snapshots/change.ts";
-import { foldersAbove, type LiveFiles } from "../../store/snapshots/live_files.ts";
 import { NAMED_FOLDER_LIMITS } from "../../store/snapshots/limits.ts";
+import { foldersAbove, type LiveFiles } from "../../store/snapshots/live_files.ts";
 
 /**
  * Saves what is at the real paths that a call is about to change, with the folders that it may make for them. The

@@ -1,9 +1,9 @@
 import { structuredPatch } from "diff";
-import { tryOrUndefined } from "../../util/attempt.ts";
-import { listed } from "../../util/text.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { type Change, idOf, isOfFile, modeOf, unbrokenRuns, type Version } from "../../store/snapshots/change.ts";
 import type { ContentStore } from "../../store/snapshots/contents.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { listed } from "../../util/text.ts";
 
 type Content = Pick<ContentStore, "get" | "isLarge">;
 

@@ -1,14 +1,14 @@
 import { accessSync, constants } from "node:fs";
+import { hasType } from "../../platform/file_status.ts";
 import type { Git } from "../../platform/git.ts";
 import { isWithin, join } from "../../platform/paths.ts";
-import { succeeds } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { PolicyPaths } from "../../safety/policy.ts";
 import { type Change, type Effects, isOfFile, same } from "../../store/snapshots/change.ts";
-import { hasType } from "../../platform/file_status.ts";
 import { type ScanOptions, type Snapshot, TreeScanner } from "../../store/snapshots/scanner.ts";
 import type { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 import { changeOf, differences, type Entry } from "../../store/snapshots/tree.ts";
+import { succeeds } from "../../util/attempt.ts";
 import { gitPath, separateGitState } from "./git_folder.ts";
 import { GitIgnoreStatus } from "./git_ignore_status.ts";
 import { isCache, ProjectScope } from "./project_scope.ts";

@@ -4,11 +4,11 @@ import type { PolicyPaths } from "../../safety/policy.ts";
 import { isPruningDue, prune } from "../../store/snapshots/prune.ts";
 import { SnapshotStore } from "../../store/snapshots/snapshot_store.ts";
 import type { Store } from "../../store/store.ts";
-import { NoSnapshotConsent } from "./consent.ts";
-import { ProjectSnapshots } from "./project_snapshots.ts";
 import { ChangeRecorder, type RecorderDeps } from "./change_recorder.ts";
-import { FileRestorer } from "./file_restorer.ts";
 import type { TurnTrackerDeps } from "./change_tracker.ts";
+import { NoSnapshotConsent } from "./consent.ts";
+import { FileRestorer } from "./file_restorer.ts";
+import { ProjectSnapshots } from "./project_snapshots.ts";
 
 export interface UndoSetup extends Pick<RecorderDeps, "jobs"> {
   store: Store;

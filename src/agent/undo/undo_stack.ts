@@ -1,8 +1,8 @@
-import { randomId } from "../../util/ids.ts";
-import { listed } from "../../util/text.ts";
 import type { Checkpoint } from "../../store/checkpoints.ts";
 import { type Change, type Effects, filesIn, isOfFile, net } from "../../store/snapshots/change.ts";
 import type { ContentStore } from "../../store/snapshots/contents.ts";
+import { randomId } from "../../util/ids.ts";
+import { listed } from "../../util/text.ts";
 import type { History } from "../history.ts";
 import { FileRestorer, type OnConflict, type RestorerDeps, type RestoreReport } from "./file_restorer.ts";
 

@@ -1,17 +1,17 @@
 import { fileError, statIfExists } from "../../platform/files.ts";
 import type { GitStatus } from "../../platform/git.ts";
 import { isLocked, type Lock, tryLock } from "../../platform/lock.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { CodeTables } from "../../store/code_tables.ts";
 import { isDamage } from "../../store/database.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import type { ContextDeps } from "../deps.ts";
 import type { Embedder } from "../embedder.ts";
 import type { Clues } from "../locate/clues.ts";
 import type { IndexMatches } from "../locate/file_search.ts";
 import type { Query } from "../locate/types.ts";
-import type { ContextDeps } from "../deps.ts";
-import { Indexer, type IndexOutcome, type IndexRun } from "./indexer.ts";
-import { indexPath, olderIndexPaths } from "./index_path.ts";
 import { IndexBusy } from "./errors.ts";
+import { indexPath, olderIndexPaths } from "./index_path.ts";
+import { Indexer, type IndexOutcome, type IndexRun } from "./indexer.ts";
 import { search } from "./search.ts";
 
 const QUESTION_LENGTH = 2000;

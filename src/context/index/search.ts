@@ -1,8 +1,8 @@
 import type { CodeTables } from "../../store/code_tables.ts";
 import type { QueryVector } from "../embedder.ts";
+import { Bm25Weights, type CorpusStats } from "../locate/bm25.ts";
 import type { Clues } from "../locate/clues.ts";
 import type { IndexMatches } from "../locate/file_search.ts";
-import { Bm25Weights, type CorpusStats } from "../locate/bm25.ts";
 import { chunkHash } from "./chunks.ts";
 import { similarities } from "./vectors.ts";
 

@@ -1,5 +1,5 @@
-import type { Clues } from "./clues.ts";
 import { namesIn, termsOf } from "../tokenizer.ts";
+import type { Clues } from "./clues.ts";
 
 /** The number of blocks in the project, and how many of them contain each term. */
 export interface CorpusStats {

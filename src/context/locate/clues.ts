@@ -1,7 +1,7 @@
-import type { Query } from "./types.ts";
-import { pathsIn } from "./path_finder.ts";
 import { namesIn, termsIn, termsOf, wholeTerm } from "../tokenizer.ts";
+import { pathsIn } from "./path_finder.ts";
 import { parseStackFrames, type StackFrame } from "./stack_frames.ts";
+import type { Query } from "./types.ts";
 
 /** What a request says about where to look. Each clue has a weight, which is 1 for a passing mention. */
 export interface Clues {

@@ -1,19 +1,19 @@
 import type { GitStatus } from "../../platform/git.ts";
 import { join, relative } from "../../platform/paths.ts";
-import { sleep } from "../../util/time.ts";
-import { ProjectFiles } from "../../tools/files/project_files.ts";
 import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
+import { ProjectFiles } from "../../tools/files/project_files.ts";
+import { sleep } from "../../util/time.ts";
 import type { ContextDeps } from "../deps.ts";
 import { nearestFirst, SourceFiles } from "../source_files.ts";
 import { cluesIn } from "./clues.ts";
 import { type ExcerptOptions, excerptsOf } from "./excerpts.ts";
 import { type FileTree, type QueryIndex, searchFiles } from "./file_search.ts";
-import { type ParsedFile, rankRegions } from "./rank_regions.ts";
-import { ProjectCode } from "./project_code.ts";
-import type { Excerpt, Query, Ranking } from "./types.ts";
-import { bestFirst, type Candidate, favorRecent, RECENT_COMMITS } from "./rank_files.ts";
-import { select, withTinyProject } from "./selection.ts";
 import { isStrong } from "./match_strength.ts";
+import { ProjectCode } from "./project_code.ts";
+import { bestFirst, type Candidate, favorRecent, RECENT_COMMITS } from "./rank_files.ts";
+import { type ParsedFile, rankRegions } from "./rank_regions.ts";
+import { select, withTinyProject } from "./selection.ts";
+import type { Excerpt, Query, Ranking } from "./types.ts";
 import { linesOf } from "./units.ts";
 
 export interface CodeLocatorDeps extends Pick<ContextDeps, "resolver" | "git" | "env" | "scrub"> {

@@ -1,14 +1,14 @@
 import { ancestorsOf, type Definition, type Outline } from "../../code/definitions.ts";
+import { isTestFile } from "../../code/file_names.ts";
+import { languageOf } from "../../code/language.ts";
+import { basename, dirname } from "../../platform/paths.ts";
+import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
 import { byteLength, fenced } from "../../util/text.ts";
+import { namesIn } from "../tokenizer.ts";
+import { moduleOf } from "./path_finder.ts";
 import type { ProjectCode } from "./project_code.ts";
 import type { Excerpt, LineRange, Region } from "./types.ts";
 import { commentLines, linesOf } from "./units.ts";
-import { namesIn } from "../tokenizer.ts";
-import { languageOf } from "../../code/language.ts";
-import { isTestFile } from "../../code/file_names.ts";
-import { basename, dirname } from "../../platform/paths.ts";
-import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
-import { moduleOf } from "./path_finder.ts";
 
 /** A file up to this size is shown whole if it holds the best region. */
 export const SMALL_FILE = 1500;

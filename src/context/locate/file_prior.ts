@@ -1,5 +1,5 @@
-import { languageOf } from "../../code/language.ts";
 import { isTestFile } from "../../code/file_names.ts";
+import { languageOf } from "../../code/language.ts";
 
 /** A saga's plan repeats the words of its requests, so it would match every one of them. */
 export const SAGA_FILE = /(?:^|\/)saga(?:-\d+)?\.md$/i;

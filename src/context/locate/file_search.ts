@@ -1,10 +1,10 @@
+import type { GitStatus } from "../../platform/git.ts";
 import { Bm25Weights, type CorpusStats, TermMatcher } from "./bm25.ts";
 import type { Clues } from "./clues.ts";
-import { PathFinder } from "./path_finder.ts";
-import { scan, type ScanLimits } from "./scan.ts";
-import { type Candidate, shortlist } from "./rank_files.ts";
 import { priorOf } from "./file_prior.ts";
-import type { GitStatus } from "../../platform/git.ts";
+import { PathFinder } from "./path_finder.ts";
+import { type Candidate, shortlist } from "./rank_files.ts";
+import { scan, type ScanLimits } from "./scan.ts";
 import type { Query } from "./types.ts";
 
 /** The project's files, with paths relative to its root. */

@@ -1,8 +1,8 @@
+import { termsIn, wholeTerm } from "../tokenizer.ts";
 import { SPELLING } from "./clues.ts";
-import { blocksOf, guessDefinedNames } from "./scan.ts";
 import { PRIOR, priorOf } from "./file_prior.ts";
 import type { FileSearch } from "./file_search.ts";
-import { termsIn, wholeTerm } from "../tokenizer.ts";
+import { blocksOf, guessDefinedNames } from "./scan.ts";
 import { commentLines } from "./units.ts";
 
 const MAX_FILES = 8;

@@ -1,8 +1,8 @@
 import type { Definition } from "../../code/definitions.ts";
-import { type Clues, SPELLING } from "./clues.ts";
-import type { Bm25Weights } from "./bm25.ts";
-import { moduleOf } from "./path_finder.ts";
 import { termsIn, wholeTerm } from "../tokenizer.ts";
+import type { Bm25Weights } from "./bm25.ts";
+import { type Clues, SPELLING } from "./clues.ts";
+import { moduleOf } from "./path_finder.ts";
 
 export interface Defined {
   path: string;

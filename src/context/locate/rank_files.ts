@@ -1,9 +1,9 @@
-import type { Clues } from "./clues.ts";
+import { termsIn } from "../tokenizer.ts";
 import type { Bm25Weights } from "./bm25.ts";
+import type { Clues } from "./clues.ts";
+import { PRIOR, priorOf, SAGA_FILE } from "./file_prior.ts";
 import { moduleOf, type PathFinder } from "./path_finder.ts";
 import { type ScannedFile, scoreOf } from "./scan.ts";
-import { PRIOR, priorOf, SAGA_FILE } from "./file_prior.ts";
-import { termsIn } from "../tokenizer.ts";
 import type { StackFrame } from "./stack_frames.ts";
 
 /** A file that may be relevant, with its file-level evidence. The path is relative to the project root. */

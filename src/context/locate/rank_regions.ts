@@ -1,11 +1,11 @@
 import type { Outline } from "../../code/definitions.ts";
-import { NameScorer } from "./name_scorer.ts";
-import type { LineRange, Region } from "./types.ts";
-import type { Candidate } from "./rank_files.ts";
+import { addTo, type Counts } from "./bm25.ts";
 import { PRIOR } from "./file_prior.ts";
 import type { FileSearch } from "./file_search.ts";
+import { NameScorer } from "./name_scorer.ts";
+import type { Candidate } from "./rank_files.ts";
+import type { LineRange, Region } from "./types.ts";
 import { commentLines, isContainer, type Unit, unitsOf } from "./units.ts";
-import { addTo, type Counts } from "./bm25.ts";
 
 export interface ParsedFile extends Candidate {
   /** The path relative to the working directory. */

@@ -1,6 +1,6 @@
 import { sleep } from "../../util/time.ts";
-import type { Clues } from "./clues.ts";
 import { addTo, type Bm25Weights, type CorpusStats, type Counts, type TermMatcher } from "./bm25.ts";
+import type { Clues } from "./clues.ts";
 
 /** What a scan without a parser finds in a file. */
 export interface ScannedFile {

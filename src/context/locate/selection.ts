@@ -1,10 +1,10 @@
 import { isFileName, isTestFile } from "../../code/file_names.ts";
 import { SMALL_FILE } from "./excerpts.ts";
-import type { ParsedFile, RankedRegion } from "./rank_regions.ts";
-import type { ProjectCode } from "./project_code.ts";
-import type { Ranking, Region } from "./types.ts";
 import { PRIOR, priorOf } from "./file_prior.ts";
 import type { FileSearch } from "./file_search.ts";
+import type { ProjectCode } from "./project_code.ts";
+import type { ParsedFile, RankedRegion } from "./rank_regions.ts";
+import type { Ranking, Region } from "./types.ts";
 import { linesOf } from "./units.ts";
 
 const TINY_PROJECT = { files: 12, bytes: 2000 };

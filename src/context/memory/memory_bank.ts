@@ -1,15 +1,15 @@
+import type { Settings } from "../../config/schema.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Attachment } from "../../protocol/messages.ts";
-import { oneLine } from "../../util/text.ts";
 import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
 import { type Memory, USER_CATEGORY } from "../../store/memories.ts";
 import type { Log } from "../../store/turn_log.ts";
 import { sizeOf } from "../../tools/output.ts";
-import { dot, type Embedder, embedSkippingRejected } from "../embedder.ts";
-import type { VisibleContext } from "../visible_context.ts";
+import { oneLine } from "../../util/text.ts";
 import type { ContextDeps } from "../deps.ts";
-import type { Settings } from "../../config/schema.ts";
+import { dot, type Embedder, embedSkippingRejected } from "../embedder.ts";
 import { foldCase, keywordsIn, looseStem, wordsIn } from "../tokenizer.ts";
+import type { VisibleContext } from "../visible_context.ts";
 
 const RECENT = 30;
 const RANKED = 5;

@@ -1,9 +1,9 @@
 import { KolkError } from "../../protocol/errors.ts";
-import { imageTypeOf, MAGIC_BYTES, MAX_IMAGE_BYTES } from "../../util/images.ts";
 import type { Attachment } from "../../protocol/messages.ts";
-import { byteLength, fenced, formatSize } from "../../util/text.ts";
 import type { Model } from "../../providers/model.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
+import { imageTypeOf, MAGIC_BYTES, MAX_IMAGE_BYTES } from "../../util/images.ts";
+import { byteLength, fenced, formatSize } from "../../util/text.ts";
 import { dropPartialLine, truncateToFit } from "../budget.ts";
 import { decodeText, readStart } from "../file_text.ts";
 

@@ -2,11 +2,11 @@
 import type { Definition } from "../../code/definitions.ts";
 import { isTestFile } from "../../code/file_names.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { listed } from "../../util/text.ts";
 import type { ProjectFiles } from "../../tools/files/project_files.ts";
 import { findReferences, sourcesWith, usageOf } from "../../tools/symbols/references.ts";
 import { parseFile, type SourceFile, type TextFile } from "../../tools/symbols/source_files.ts";
 import { type DeclarationSite, fits, parseQuery, type Query } from "../../tools/symbols/symbol.ts";
+import { listed } from "../../util/text.ts";
 import type { MentionTarget } from "./attach.ts";
 
 const MAX_PARSED = 40;

@@ -1,20 +1,20 @@
+import { isFileName } from "../../code/file_names.ts";
 import { mayExist } from "../../platform/files.ts";
 import { extname, isAbsolute, join, relative } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Attachment } from "../../protocol/messages.ts";
-import { listed, oneLine } from "../../util/text.ts";
+import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
 import { ProjectFiles } from "../../tools/files/project_files.ts";
 import { sizeOf } from "../../tools/output.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { listed, oneLine } from "../../util/text.ts";
 import { allocateBudget } from "../budget.ts";
-import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
+import type { ContextDeps } from "../deps.ts";
 import { resolveInProject } from "../file_text.ts";
 import type { VisibleContext } from "../visible_context.ts";
-import type { ContextDeps } from "../deps.ts";
 import { imageIn, type ImageViewer, type MentionTarget, quoteFile, textIn } from "./attach.ts";
-import { type Interpretation, type Mention, mentionsIn, readDefinitionMention } from "./parse.ts";
 import { guessPaths, guessSpacedPaths, hasExtension } from "./fuzzy_paths.ts";
-import { isFileName } from "../../code/file_names.ts";
+import { type Interpretation, type Mention, mentionsIn, readDefinitionMention } from "./parse.ts";
 
 const MAX_MENTIONS = 50;
 const MAX_LISTED = 200;

@@ -1,13 +1,13 @@
 import type { Node } from "web-tree-sitter";
+import type { Definition, Import } from "../../code/definitions.ts";
 import type { LanguageName } from "../../code/language.ts";
 import { SYNTAXES } from "../../code/languages/mod.ts";
 import { childOfType, type Syntax, unquoted } from "../../code/languages/syntax.ts";
-import type { Definition, Import } from "../../code/definitions.ts";
 import { outlineOf } from "../../code/outline.ts";
 import { adopt, holds, isDefinition, type Member, newMember, type ParsedSource, type Span } from "../members.ts";
 import { collapseSpace } from "../similarity.ts";
-import { childrenOf, indentationErrors, insideOf, membersOf, spanOf, syntaxErrors } from "./nodes.ts";
 import { BODIES, COMMA_BODIES, groupOf, importedNames, keyOf, literalIn, PREAMBLES, STRINGS } from "./node_types.ts";
+import { childrenOf, indentationErrors, insideOf, membersOf, spanOf, syntaxErrors } from "./nodes.ts";
 import { isDocstring, traitsOf } from "./traits.ts";
 
 export function readCode(root: Node, source: ParsedSource, language: LanguageName): void {

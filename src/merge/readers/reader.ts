@@ -2,8 +2,8 @@ import { parserFor } from "../../code/parser.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { adopt, type Format, type Member, newMember, ParsedSource } from "../members.ts";
 import { readCode } from "./code.ts";
-import { readToml, readYaml } from "./yaml_toml.ts";
 import { withComments } from "./nodes.ts";
+import { readToml, readYaml } from "./yaml_toml.ts";
 
 export interface Reader {
   format: Format;

@@ -1,9 +1,9 @@
 import { isServer } from "../../providers/consent.ts";
-import type { Candidate } from "../../providers/registry.ts";
 import { estimateRung } from "../../providers/ladder.ts";
 import { fullName } from "../../providers/ollama/model_info.ts";
-import type { ProviderListing } from "./listings.ts";
+import type { Candidate } from "../../providers/registry.ts";
 import type { LimitedHost } from "./concurrency_limiter.ts";
+import type { ProviderListing } from "./listings.ts";
 
 export interface Host extends LimitedHost {
   names: string[];

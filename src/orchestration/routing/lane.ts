@@ -1,8 +1,8 @@
 import { isSmall } from "../../providers/connection.ts";
-import { climb, estimateRung, isLadderStep, ladderOf, type Ladders, matchesModel } from "../../providers/ladder.ts";
-import { type EndpointPool, type Host, isSameModel, type ModelEndpoint } from "./endpoint_pool.ts";
 import { isServer } from "../../providers/consent.ts";
+import { climb, estimateRung, isLadderStep, ladderOf, type Ladders, matchesModel } from "../../providers/ladder.ts";
 import { SERVER } from "../../providers/model_reference.ts";
+import { type EndpointPool, type Host, isSameModel, type ModelEndpoint } from "./endpoint_pool.ts";
 import type { Slot } from "./settings.ts";
 
 export type ModelResolution = { model: ModelEndpoint; refusal?: undefined } | { model?: undefined; refusal: string };

@@ -1,9 +1,9 @@
 import { isServer, modelsNamedIn, namesCloudModel } from "../../providers/consent.ts";
-import type { ProviderRegistry, Route } from "../../providers/registry.ts";
 import { isLadderStep, matchesModel } from "../../providers/ladder.ts";
-import { endpointNames } from "../../providers/server_settings.ts";
-import type { AvailableModel } from "../../providers/provider.ts";
 import { VENDOR_NAMES } from "../../providers/model_reference.ts";
+import type { AvailableModel } from "../../providers/provider.ts";
+import type { ProviderRegistry, Route } from "../../providers/registry.ts";
+import { endpointNames } from "../../providers/server_settings.ts";
 
 export interface ProviderListing {
   provider: string;

@@ -1,13 +1,13 @@
-import { oneLine } from "../../util/text.ts";
 import type { ProviderRegistry, Route } from "../../providers/registry.ts";
 import { endpointNames } from "../../providers/server_settings.ts";
-import type { TaskKind } from "../task.ts";
-import { describeLane, hostName, Lane } from "./lane.ts";
-import { EndpointPool, type Host, type ModelEndpoint } from "./endpoint_pool.ts";
-import { gatherListings } from "./listings.ts";
-import { ConcurrencyLimiter, type Permit } from "./concurrency_limiter.ts";
-import { type RoutingSettings, routingSettings, type Slot, SLOT_OF, SLOTS } from "./settings.ts";
 import type { Cooldowns } from "../../store/cooldowns.ts";
+import { oneLine } from "../../util/text.ts";
+import type { TaskKind } from "../task.ts";
+import { ConcurrencyLimiter, type Permit } from "./concurrency_limiter.ts";
+import { EndpointPool, type Host, type ModelEndpoint } from "./endpoint_pool.ts";
+import { describeLane, hostName, Lane } from "./lane.ts";
+import { gatherListings } from "./listings.ts";
+import { type RoutingSettings, routingSettings, type Slot, SLOT_OF, SLOTS } from "./settings.ts";
 
 export interface TaskRouterOptions {
   providers: ProviderRegistry;

@@ -1,10 +1,10 @@
 import type { Turn } from "../../agent/turn.ts";
 import type { RestoreReport } from "../../agent/undo/file_restorer.ts";
-import { listed } from "../../util/text.ts";
 import { type Effects, filesIn, net } from "../../store/snapshots/change.ts";
-import type { SagaServices } from "./services.ts";
+import { listed } from "../../util/text.ts";
 import type { Chapter } from "./progress.ts";
 import type { SagaRepository } from "./repository.ts";
+import type { SagaServices } from "./services.ts";
 
 const MAX_NAMED = 10;
 

@@ -1,13 +1,13 @@
 import { CallRunner } from "../../agent/call_runner.ts";
+import { CheckSuite } from "../../agent/check/check_suite.ts";
 import { failingPart } from "../../agent/check/failures.ts";
 import { checkHere, commandLine, type ProjectCheck } from "../../agent/check/project_check.ts";
-import { CheckSuite } from "../../agent/check/check_suite.ts";
 import type { Turn } from "../../agent/turn.ts";
 import { usageError } from "../../protocol/errors.ts";
 import type { CheckReceipt, EventBody } from "../../protocol/events.ts";
+import type { Decision, UserPrompter } from "../../protocol/user_prompter.ts";
 import type { Change } from "../../store/snapshots/change.ts";
 import type { SagaServices } from "./services.ts";
-import type { Decision, UserPrompter } from "../../protocol/user_prompter.ts";
 
 export interface CheckVerdict extends CheckReceipt {
   /** The part of a failing check's output that shows the failure. */

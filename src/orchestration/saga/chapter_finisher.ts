@@ -1,16 +1,16 @@
 import type { Turn } from "../../agent/turn.ts";
 import type { TurnResult } from "../../agent/turn_state.ts";
 import { messageOf } from "../../protocol/errors.ts";
+import { filesIn, net } from "../../store/snapshots/change.ts";
 import { listed, oneLine } from "../../util/text.ts";
 import { ChapterChanges, describeRollback, revertedNote } from "./chapter_changes.ts";
 import { type CommitRequest, Committer } from "./commit.ts";
 import type { CommitCheck } from "./commit_check.ts";
-import type { LogEntry } from "./saga_format.ts";
-import type { SagaServices } from "./services.ts";
 import type { Chapter, OpenChapter } from "./progress.ts";
 import type { SagaRepository } from "./repository.ts";
+import type { LogEntry } from "./saga_format.ts";
+import type { SagaServices } from "./services.ts";
 import type { ChapterWork } from "./staging.ts";
-import { filesIn, net } from "../../store/snapshots/change.ts";
 
 export interface ChapterResult extends Pick<LogEntry, "outcome" | "detail"> {
   status: TurnResult["status"];

@@ -1,16 +1,16 @@
-import { basename, dirname, isAbsolute, isWithin, join, realPath, relative } from "../../platform/paths.ts";
+import { cpSync } from "node:fs";
+import { type Environment, ON_WINDOWS } from "../../platform/environment.ts";
 import { bytesOfTree, mayExist, removeTree } from "../../platform/files.ts";
+import { basename, dirname, isAbsolute, isWithin, join, realPath, relative } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { listed } from "../../util/text.ts";
 import { idOf, net } from "../../store/snapshots/change.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
+import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
+import { listed } from "../../util/text.ts";
+import { isDependencyFolder } from "../worktrees/dependencies.ts";
 import { type CheckVerdict, describeVerdict } from "./chapter_check.ts";
 import type { SagaRepository } from "./repository.ts";
 import type { ChapterWork } from "./staging.ts";
-import { cpSync } from "node:fs";
-import { type Environment, ON_WINDOWS } from "../../platform/environment.ts";
-import { namesIn, tryOrUndefined } from "../../util/attempt.ts";
-import { isDependencyFolder } from "../worktrees/dependencies.ts";
 
 export interface CommitCheckDeps {
   repository: SagaRepository;

@@ -1,14 +1,14 @@
 import { sideRequest, THINKING_FACTOR } from "../../agent/side_request.ts";
 import type { Turn } from "../../agent/turn.ts";
-import { listed } from "../../util/text.ts";
-import type { Message } from "../../protocol/messages.ts";
-import { retryNotice, withRetries } from "../../providers/retry.ts";
 import { renderExcerpt } from "../../context/locate/excerpts.ts";
 import { SAGA_FILE } from "../../context/locate/file_prior.ts";
+import type { Message } from "../../protocol/messages.ts";
+import { retryNotice, withRetries } from "../../providers/retry.ts";
 import { BYTES_PER_TOKEN, clip } from "../../tools/output.ts";
+import { listed } from "../../util/text.ts";
+import { type NOTHING_LEFT, parseStep, PLANNER_PROMPT, type PlanningContext, planningPrompt } from "./prompts.ts";
 import { chaptersOf, isSameWording, isSuccessful } from "./requests_and_limits.ts";
 import type { SagaServices } from "./services.ts";
-import { type NOTHING_LEFT, parseStep, PLANNER_PROMPT, type PlanningContext, planningPrompt } from "./prompts.ts";
 
 const PLAN_BYTES = 900;
 const MAX_CODE_BYTES = 24_000;

@@ -1,6 +1,6 @@
 // Builds a wake's prompts, and parses the planner's reply.
-import { fenced, oneLine, stripEscapes } from "../../util/text.ts";
 import { clip } from "../../tools/output.ts";
+import { fenced, oneLine, stripEscapes } from "../../util/text.ts";
 import { chaptersOf, isSameWording, isSuccessful } from "./requests_and_limits.ts";
 import type { Saga } from "./saga_format.ts";
 

@@ -1,14 +1,14 @@
 import type { Turn } from "../../agent/turn.ts";
+import { decodeText, readStart, resolveInProject } from "../../context/file_text.ts";
 import { fileError, mayExist, writeAtomically } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
 import { usageError } from "../../protocol/errors.ts";
-import { decodeText, readStart, resolveInProject } from "../../context/file_text.ts";
 import { judge } from "../../safety/judge.ts";
 import { usualEnding, withEnding } from "../../tools/files/line_endings.ts";
+import type { PathResolver } from "../../tools/tool.ts";
+import { formatSize } from "../../util/text.ts";
 import { type LogEntry, newSaga, readSaga, type Saga, withEntry } from "./saga_format.ts";
 import type { SagaServices } from "./services.ts";
-import { formatSize } from "../../util/text.ts";
-import type { PathResolver } from "../../tools/tool.ts";
 
 const BOM = "\ufeff";
 const NAME = "SAGA.md";

@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
 import { join } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { KolkError } from "../../protocol/errors.ts";
-import { listed } from "../../util/text.ts";
 import { type Change, idOf, isOfFile, unbrokenRuns, type Version } from "../../store/snapshots/change.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
+import { listed } from "../../util/text.ts";
 import { BlobBatch, type Content } from "./blob_batch.ts";
 import { mergeLines } from "./line_merge.ts";
 import type { PendingCommit } from "./progress.ts";

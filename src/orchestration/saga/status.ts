@@ -1,9 +1,9 @@
 import type { Settings } from "../../config/schema.ts";
-import { oneLine } from "../../util/text.ts";
 import type { Store } from "../../store/store.ts";
 import type { PathResolver } from "../../tools/tool.ts";
-import { chaptersOf, costOf, isFinished, limitsIn, NO_SAGA, whyStopped } from "./requests_and_limits.ts";
+import { oneLine } from "../../util/text.ts";
 import { openChapters } from "./progress.ts";
+import { chaptersOf, costOf, isFinished, limitsIn, NO_SAGA, whyStopped } from "./requests_and_limits.ts";
 import { SagaReader } from "./saga_file.ts";
 
 const MAX_ENTRIES = 15;

@@ -1,33 +1,20 @@
 import { NEEDS_APPROVAL } from "../../agent/check/check_suite.ts";
 import type { RunTurn, Turn, TurnMiddleware } from "../../agent/turn.ts";
 import type { TurnResult } from "../../agent/turn_state.ts";
+import { fileError } from "../../platform/files.ts";
+import { type Lock, tryLock } from "../../platform/lock.ts";
 import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import { withoutSagaWord } from "../../protocol/slash.ts";
-import { oneLine, plural } from "../../util/text.ts";
+import { limitOf } from "../../providers/limits.ts";
+import { parseRule } from "../../safety/rules.ts";
 import { pauseOf, savePause } from "../../store/pauses.ts";
+import { shortHash } from "../../store/snapshots/snapshot_store.ts";
+import { oneLine, plural } from "../../util/text.ts";
 import { ChapterCheck, type CheckVerdict, describeVerdict, RememberedAnswers } from "./chapter_check.ts";
 import { ChapterFinisher, type ChapterResult, endOpenChapter } from "./chapter_finisher.ts";
 import { Committer } from "./commit.ts";
 import { CommitCheck } from "./commit_check.ts";
-import {
-  chaptersOf,
-  costOf,
-  isSuccessful,
-  limitsIn,
-  NO_SAGA,
-  parseSagaRequest,
-  type SagaLimits,
-  whyOverBudget,
-  whyStopped,
-} from "./requests_and_limits.ts";
-import type { LogEntry, Saga } from "./saga_format.ts";
-import { fileError } from "../../platform/files.ts";
-import { type Lock, tryLock } from "../../platform/lock.ts";
-import { limitOf } from "../../providers/limits.ts";
-import { parseRule } from "../../safety/rules.ts";
-import { shortHash } from "../../store/snapshots/snapshot_store.ts";
-import type { SagaServices } from "./services.ts";
 import { ChapterPlanner } from "./planner.ts";
 import {
   type Chapter,
@@ -39,9 +26,22 @@ import {
   saveProgress,
   type WakeProgress,
 } from "./progress.ts";
-import { SagaRepository } from "./repository.ts";
-import { SagaFile } from "./saga_file.ts";
 import { chapterPrompt } from "./prompts.ts";
+import { SagaRepository } from "./repository.ts";
+import {
+  chaptersOf,
+  costOf,
+  isSuccessful,
+  limitsIn,
+  NO_SAGA,
+  parseSagaRequest,
+  type SagaLimits,
+  whyOverBudget,
+  whyStopped,
+} from "./requests_and_limits.ts";
+import { SagaFile } from "./saga_file.ts";
+import type { LogEntry, Saga } from "./saga_format.ts";
+import type { SagaServices } from "./services.ts";
 
 const MINUTE_MS = 60_000;
 /** A commit by the model would bypass the check, and could include the user's work. */

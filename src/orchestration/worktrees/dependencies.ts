@@ -1,7 +1,7 @@
 import { mayExist } from "../../platform/files.ts";
 import { isWithin, join, realPath } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Entry } from "../../store/snapshots/tree.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 
 const DEPENDENCY_FOLDER = /(?:^|\/)(?:node_modules|bower_components|\.?venv|vendor|vendor\/bundle|deps|Pods)$/;
 const PYTHON_POINTER = /\.(?:pth|egg-link)$|^_+editable.*\.py$/;

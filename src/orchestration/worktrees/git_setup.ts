@@ -1,8 +1,8 @@
 import { hasType } from "../../platform/file_status.ts";
 import type { Git, IsolatedGit } from "../../platform/git.ts";
 import { dirname, join } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Entry } from "../../store/snapshots/tree.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { ProjectState } from "./seed.ts";
 
 const SHA1_LENGTH = 40;

@@ -1,7 +1,7 @@
+import { removeTree } from "../../platform/files.ts";
 import { isLocked, type Lock, tryLock } from "../../platform/lock.ts";
 import { existingPath, join } from "../../platform/paths.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
-import { removeTree } from "../../platform/files.ts";
 import { randomId } from "../../util/ids.ts";
 
 /** This applies to worktrees that the user was told about. */

@@ -1,9 +1,9 @@
 import { gitPath } from "../../agent/undo/git_folder.ts";
 import { hasType } from "../../platform/file_status.ts";
 import type { GitHistory } from "../../platform/git.ts";
-import { formatSize, oneLine } from "../../util/text.ts";
 import type { Snapshot } from "../../store/snapshots/scanner.ts";
 import { type Entry, walk } from "../../store/snapshots/tree.ts";
+import { formatSize, oneLine } from "../../util/text.ts";
 
 /** The project's state at one moment, or the reason why no worktree can be made from it. */
 export type Seed = ProjectState | { obstacle: string };

@@ -1,7 +1,7 @@
+import { tryOrUndefined } from "../../util/attempt.ts";
 import type { Environment } from "../environment.ts";
 import { fileError, removeTree } from "../files.ts";
 import { existingPath, isAbsolute } from "../paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 
 /** Creates a private temporary folder, which a sandboxed command could not do, and returns its real path. */
 export function makePrivateTemp({ TMPDIR = "" }: Environment): string {

@@ -1,8 +1,10 @@
 import * as z from "zod/mini";
-import { parseJson } from "../../util/validate.ts";
+import { KolkError } from "../../protocol/errors.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
-import type { HeldProcess, StartOptions } from "../process_groups.ts";
 import { within } from "../../util/time.ts";
+import { parseJson } from "../../util/validate.ts";
+import type { HeldProcess, StartOptions } from "../process_groups.ts";
+import { processesInSession } from "../process_table.ts";
 import { cannotConfine } from "./confinement.ts";
 import type { Restrictions } from "./landlock.ts";
 import {
@@ -13,8 +15,6 @@ import {
   type Request,
   toLine,
 } from "./launcher_protocol.ts";
-import { KolkError } from "../../protocol/errors.ts";
-import { processesInSession } from "../process_table.ts";
 
 /** A command can stop the launcher with a signal, and that must not hang kolk. */
 const REPLY_TIMEOUT_MS = 20_000;

@@ -1,11 +1,11 @@
 // The launcher process sandboxes itself once, and then starts commands, which inherit the sandbox at no cost.
 import { messageOf } from "../../protocol/errors.ts";
+import { writeAll } from "../files.ts";
+import { type HeldProcess, spawnHeld } from "../process_groups.ts";
 import { enterLandlock, type Restrictions } from "./landlock.ts";
 import { launcherCommand, linesOf, type Report, type Request, toLine } from "./launcher_protocol.ts";
 import { checkSyscall, type Libc, openLibc, SYSCALL } from "./libc.ts";
 import { enterSeccomp } from "./seccomp.ts";
-import { writeAll } from "../files.ts";
-import { type HeldProcess, spawnHeld } from "../process_groups.ts";
 
 async function confineAndRestart(): Promise<never> {
   const { value: firstLine } = await linesOf(Deno.stdin.readable).next();

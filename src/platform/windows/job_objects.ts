@@ -1,8 +1,8 @@
 // Windows has no process groups to signal. A job object holds a program and its descendants, and the system kills them
 // when the job's handle closes, which happens however kolk exits.
 import { KolkError } from "../../protocol/errors.ts";
-import type { PipedGroup, ProcessGroup, ProcessGroupManager, Spawn, StartOptions } from "../process_groups.ts";
 import { within } from "../../util/time.ts";
+import type { PipedGroup, ProcessGroup, ProcessGroupManager, Spawn, StartOptions } from "../process_groups.ts";
 import { launchOf } from "./programs.ts";
 
 const KERNEL = {

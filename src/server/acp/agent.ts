@@ -1,10 +1,10 @@
 import * as acp from "@agentclientprotocol/sdk";
 import type { Environment } from "../../platform/environment.ts";
 import { isAbsolute, realPath } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { asKolkError, KolkError, usageError } from "../../protocol/errors.ts";
 import { SessionHost } from "../../session/host.ts";
 import type { SessionOptions } from "../../session/options.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { AcpSession } from "./session.ts";
 
 export interface AcpAgentOptions {

@@ -1,10 +1,10 @@
 import type { LoadSessionResponse, SessionConfigOption, SessionUpdate } from "@agentclientprotocol/sdk";
 import { KolkError, usageError } from "../../protocol/errors.ts";
 import type { EventData, SessionEvent } from "../../protocol/events.ts";
-import { randomId } from "../../util/ids.ts";
 import { viewToText } from "../../protocol/view_text.ts";
 import type { View } from "../../protocol/views.ts";
 import type { SessionClient } from "../../session/client.ts";
+import { randomId } from "../../util/ids.ts";
 
 type Choice = Omit<Extract<View, { kind: "picker" }>["options"][number], "current">;
 

@@ -1,12 +1,12 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { describeCompaction, describeSwitch } from "../../protocol/event_text.ts";
 import type { EventBody, EventData, TurnOutcome } from "../../protocol/events.ts";
-import { randomId } from "../../util/ids.ts";
 import { describeCheck } from "../../protocol/outcome.ts";
-import { quoteWord } from "../../util/text.ts";
 import type { Effect } from "../../protocol/views.ts";
-import { AcpToolCallCards } from "./tool_calls.ts";
+import { randomId } from "../../util/ids.ts";
+import { quoteWord } from "../../util/text.ts";
 import { markdownOf, quoted } from "./markdown.ts";
+import { AcpToolCallCards } from "./tool_calls.ts";
 
 type ChunkKind = "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk";
 

@@ -1,7 +1,7 @@
 // Editors render all text as Markdown, so plain text must be escaped.
-import { fenced } from "../../util/text.ts";
 import { viewToText } from "../../protocol/view_text.ts";
 import type { View } from "../../protocol/views.ts";
+import { fenced } from "../../util/text.ts";
 
 const ADDRESS = /https?:\/\/[\w.:/?=&%#+~@-]*[\w/=-]/;
 const MARKUP = /[\\`*[\]<|~]|(?<![a-z\d])_|_(?![a-z\d])|&(?=[#\w]+;)|^[#>+=-]/;

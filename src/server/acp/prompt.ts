@@ -1,9 +1,9 @@
 import { fileURLToPath } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { basename, isWithin, realPath, relative } from "../../platform/paths.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import type { PromptAttachment } from "../../protocol/commands.ts";
 import { usageError } from "../../protocol/errors.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { byteLength } from "../../util/text.ts";
 
 interface PromptPiece {

@@ -9,8 +9,8 @@ import type { SessionCommand } from "../../protocol/commands.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { EventData, SessionEvent } from "../../protocol/events.ts";
 import type { Decision } from "../../protocol/user_prompter.ts";
-import { isRecord } from "../../util/validate.ts";
 import type { SessionClient } from "../../session/client.ts";
+import { isRecord } from "../../util/validate.ts";
 import type { AcpConfigOptions } from "./config_options.ts";
 import type { AcpEventMapper } from "./event_mapper.ts";
 

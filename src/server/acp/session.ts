@@ -4,10 +4,10 @@ import { KolkError, usageError } from "../../protocol/errors.ts";
 import type { SessionEvent, TurnOutcome } from "../../protocol/events.ts";
 import type { SessionClient } from "../../session/client.ts";
 import type { SessionHost } from "../../session/host.ts";
-import { AcpPrompter, type Editor } from "./prompter.ts";
 import { AcpConfigOptions } from "./config_options.ts";
 import { AcpEventMapper } from "./event_mapper.ts";
 import { readPrompt } from "./prompt.ts";
+import { AcpPrompter, type Editor } from "./prompter.ts";
 
 export interface AcpSessionOptions {
   host: SessionHost;

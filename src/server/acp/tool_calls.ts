@@ -6,14 +6,14 @@ import type {
   ToolCallUpdate,
   ToolKind,
 } from "@agentclientprotocol/sdk";
-import type { EventBody, EventData } from "../../protocol/events.ts";
-import { randomId } from "../../util/ids.ts";
-import { describeTask, describeTaskEnd } from "../../protocol/event_text.ts";
-import { escaped, markdownOf } from "./markdown.ts";
 import { parsePatch } from "diff";
 import { resolve } from "../../platform/paths.ts";
+import { describeTask, describeTaskEnd } from "../../protocol/event_text.ts";
+import type { EventBody, EventData } from "../../protocol/events.ts";
+import { randomId } from "../../util/ids.ts";
 import { fenced } from "../../util/text.ts";
 import { isRecord } from "../../util/validate.ts";
+import { escaped, markdownOf } from "./markdown.ts";
 
 type Change = Omit<ToolCallUpdate, "toolCallId">;
 

@@ -4,9 +4,9 @@ import { oneLine } from "../../util/text.ts";
 import { type HostNames, isOurHost, isSameOrigin } from "../access/addresses.ts";
 import { type Caller, OPEN_ROUTES, PAIRING_ROUTE } from "../access/permissions.ts";
 import { hashOf, isSameSecret } from "../access/tokens.ts";
-import type { ServerContext } from "./request_context.ts";
-import { COOKIE, NO_CODE } from "./pairing_routes.ts";
 import { HttpError } from "./http_error.ts";
+import { COOKIE, NO_CODE } from "./pairing_routes.ts";
+import type { ServerContext } from "./request_context.ts";
 
 export interface AuthOptions {
   token: string;

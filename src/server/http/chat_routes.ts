@@ -1,11 +1,11 @@
-import type { SessionEvent } from "../../protocol/events.ts";
 import { asKolkError } from "../../protocol/errors.ts";
+import type { SessionEvent } from "../../protocol/events.ts";
 import { emptyOutcome } from "../../protocol/outcome.ts";
 import type { Chat } from "../../session/serving/session_service.ts";
 import { whyNotCreate } from "../access/permissions.ts";
 import { eventsIn } from "../frames.ts";
-import type { AuthorizedRequest } from "./request_context.ts";
 import { forbid, HttpError } from "./http_error.ts";
+import type { AuthorizedRequest } from "./request_context.ts";
 import { JSON_TYPE, type Route, SSE_TYPE } from "./route.ts";
 import { type ChatEvent, chatEvent, chatRequest, chatResult } from "./schemas.ts";
 import { streamed } from "./streaming.ts";

@@ -1,7 +1,7 @@
 import type * as z from "zod/mini";
 import { sessionCommand } from "../../protocol/commands.ts";
-import { sessionSummary } from "../../protocol/session_summary.ts";
 import { asJsonSchema, sessionEvent } from "../../protocol/json_schema.ts";
+import { sessionSummary } from "../../protocol/session_summary.ts";
 import { OPEN_ROUTES, PAIRING_ROUTE } from "../access/permissions.ts";
 import { COOKIE } from "./pairing_routes.ts";
 import { JSON_TYPE, type RouteDescription } from "./route.ts";

@@ -6,8 +6,8 @@ import { nameFromUserAgent } from "../access/pairing.ts";
 import { hashOf, newToken } from "../access/tokens.ts";
 import { MAX_ANONYMOUS_BYTES } from "../limits.ts";
 import { pairingPage } from "../pages/pairing.ts";
-import { type AuthorizedRequest, parseOrReject, readBody, type ServerContext, wantsPage } from "./request_context.ts";
 import { forbid, HttpError } from "./http_error.ts";
+import { type AuthorizedRequest, parseOrReject, readBody, type ServerContext, wantsPage } from "./request_context.ts";
 import { JSON_TYPE, PAGE, type PublicRoute, type Route } from "./route.ts";
 import { paired, pairingCode, pairingRequest, pairRequest } from "./schemas.ts";
 

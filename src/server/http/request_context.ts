@@ -1,17 +1,17 @@
+import { Buffer } from "node:buffer";
 import type { Context } from "hono";
 import type * as z from "zod/mini";
 import type { SessionCommand } from "../../protocol/commands.ts";
 import type { Device } from "../../protocol/devices.ts";
-import { formatSize, oneLine } from "../../util/text.ts";
 import type { UsageReport } from "../../protocol/usage_report.ts";
-import { parseJson, validate } from "../../util/validate.ts";
 import type { Sender } from "../../session/client.ts";
 import type { SessionService } from "../../session/serving/session_service.ts";
+import { formatSize, oneLine } from "../../util/text.ts";
+import { parseJson, validate } from "../../util/validate.ts";
 import type { PairingCodes } from "../access/pairing.ts";
 import { type Caller, whyNotSend, whyNotSteer } from "../access/permissions.ts";
 import { MAX_COMMAND_BYTES } from "../limits.ts";
 import { forbid, HttpError } from "./http_error.ts";
-import { Buffer } from "node:buffer";
 
 export interface ServerContext {
   service: SessionService;

@@ -5,8 +5,8 @@ import { sessionSummary, storedMessage } from "../../protocol/session_summary.ts
 import type { Frame } from "../../session/serving/event_feeds.ts";
 import { whyNotCreate } from "../access/permissions.ts";
 import { asLines } from "../frames.ts";
-import { type AuthorizedRequest, parseOrReject } from "./request_context.ts";
 import { forbid, HttpError } from "./http_error.ts";
+import { type AuthorizedRequest, parseOrReject } from "./request_context.ts";
 import { JSON_TYPE, NDJSON_TYPE, type Route, SSE_TYPE } from "./route.ts";
 import { accepted, eventsQuery, newSession } from "./schemas.ts";
 import { streamed } from "./streaming.ts";

@@ -1,7 +1,7 @@
 import { html, raw } from "hono/html";
-import { counted, formatCost, formatDuration, formatShort } from "../../util/format.ts";
 import type { SessionSummary } from "../../protocol/session_summary.ts";
 import { activityGroups, isUnused, periodName, type Tally, type UsageReport } from "../../protocol/usage_report.ts";
+import { counted, formatCost, formatDuration, formatShort } from "../../util/format.ts";
 import { type Html, page } from "./layout.ts";
 import { sessionList } from "./session_list.ts";
 import { dateName, stepName, usageCharts } from "./usage_charts.ts";

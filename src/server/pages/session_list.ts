@@ -1,10 +1,10 @@
 import { html } from "hono/html";
-import { counted, formatCost, formatShort } from "../../util/format.ts";
-import type { SessionSummary } from "../../protocol/session_summary.ts";
-import { listed } from "../../util/text.ts";
-import { type Html, page, shown } from "./layout.ts";
 import { describeDeviceAccess } from "../../protocol/devices.ts";
+import type { SessionSummary } from "../../protocol/session_summary.ts";
+import { counted, formatCost, formatShort } from "../../util/format.ts";
+import { listed } from "../../util/text.ts";
 import type { Caller } from "../access/permissions.ts";
+import { type Html, page, shown } from "./layout.ts";
 
 /** States that need the user's attention rank first. */
 const STATES = {

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
-import { counted, formatCost, formatDuration, formatShort } from "../../util/format.ts";
 import type { Step, Tally, UsageReport } from "../../protocol/usage_report.ts";
+import { counted, formatCost, formatDuration, formatShort } from "../../util/format.ts";
 import type { Html } from "./layout.ts";
 
 interface Measure extends Omit<Chart, "columns"> {

@@ -1,8 +1,8 @@
 import { html } from "hono/html";
-import { formatCost, formatCount, formatDuration, formatShort } from "../../util/format.ts";
 import type { Activity, ActivityGroup, Latency, Named, Tally } from "../../protocol/usage_report.ts";
-import { shareBar } from "./usage_charts.ts";
+import { formatCost, formatCount, formatDuration, formatShort } from "../../util/format.ts";
 import { type Html, shown } from "./layout.ts";
+import { shareBar } from "./usage_charts.ts";
 
 const MAX_TOOLS = 15;
 const MAX_COUNTS = 8;

@@ -1,3 +1,4 @@
+import { parseArgs } from "node:util";
 import { SettingsEditor } from "../../config/settings_editor.ts";
 import { entriesOf } from "../../extensions/loose.ts";
 import type { McpServer } from "../../extensions/mcp/server.ts";
@@ -8,7 +9,6 @@ import { tryOrUndefined } from "../../util/attempt.ts";
 import { oneLine, plural, splitWords } from "../../util/text.ts";
 import { abortable } from "../../util/time.ts";
 import { type Answer, type CommandContext, firstWord, text } from "./command.ts";
-import { parseArgs } from "node:util";
 
 type Context = CommandContext<"extensions" | "models" | "paths" | "prompts" | "reloadSettings" | "scrub" | "state">;
 

@@ -1,6 +1,6 @@
 import type { Billing } from "../../protocol/limit.ts";
-import type { Candidate, ModelSurvey } from "../../providers/registry.ts";
 import { estimateRung, type Ladders, matchesModel, rungsBetween } from "../../providers/ladder.ts";
+import type { Candidate, ModelSurvey } from "../../providers/registry.ts";
 
 export interface FailoverContext {
   survey: ModelSurvey;

@@ -1,16 +1,16 @@
 import type { RunTurn, Turn, TurnMiddleware } from "../../agent/turn.ts";
 import type { TurnResult } from "../../agent/turn_state.ts";
-import type { Fallback } from "../commands/command.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Limit } from "../../protocol/limit.ts";
-import type { Candidate, Route } from "../../providers/registry.ts";
 import { limitOf, nextRetryAt } from "../../providers/limits.ts";
+import type { Candidate, Route } from "../../providers/registry.ts";
 import { ALL_MODELS, FREE_MODELS } from "../../store/cooldowns.ts";
 import { type Pause, type PausedTurn, type Resumption, savePause } from "../../store/pauses.ts";
-import type { SessionServices } from "../services.ts";
-import type { Stop } from "./limit_messages.ts";
-import type { FailoverSearch } from "./failover_search.ts";
 import type { Clock } from "../../util/time.ts";
+import type { Fallback } from "../commands/command.ts";
+import type { SessionServices } from "../services.ts";
+import type { FailoverSearch } from "./failover_search.ts";
+import type { Stop } from "./limit_messages.ts";
 
 const BUSY_MS = 2000;
 

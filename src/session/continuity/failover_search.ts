@@ -1,10 +1,10 @@
-import { timeOfDay } from "../../util/time.ts";
+import type { Limit } from "../../protocol/limit.ts";
 import { needsConsent, stayLabel, switchLabel } from "../../providers/consent.ts";
 import type { Candidate, ModelSurvey } from "../../providers/registry.ts";
-import type { Limit } from "../../protocol/limit.ts";
 import type { Resumption } from "../../store/pauses.ts";
-import { type Alternatives, alternativesTo } from "./alternatives.ts";
+import { timeOfDay } from "../../util/time.ts";
 import type { SessionServices } from "../services.ts";
+import { type Alternatives, alternativesTo } from "./alternatives.ts";
 import { causeOf } from "./limit_messages.ts";
 
 const MAX_ROTATIONS = 3;

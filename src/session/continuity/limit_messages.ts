@@ -1,8 +1,8 @@
-import { timeOfDay } from "../../util/time.ts";
 import type { Limit, LimitKind } from "../../protocol/limit.ts";
 import type { Candidate } from "../../providers/registry.ts";
-import type { Alternatives } from "./alternatives.ts";
 import type { Pause } from "../../store/pauses.ts";
+import { timeOfDay } from "../../util/time.ts";
+import type { Alternatives } from "./alternatives.ts";
 
 const LIMIT_NAMES: Record<LimitKind, string> = {
   subscription: "the subscription's limit",

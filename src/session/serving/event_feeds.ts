@@ -1,7 +1,7 @@
-import { startTimer } from "../../util/time.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
 import type { Frame } from "../../store/events.ts";
 import type { Store } from "../../store/store.ts";
+import { startTimer } from "../../util/time.ts";
 import { closeAbandonedTurn } from "../event_log.ts";
 
 export type { Frame };

@@ -1,5 +1,5 @@
-import { sleep, startTimer } from "../../util/time.ts";
 import { SessionBusyError } from "../../protocol/errors.ts";
+import { sleep, startTimer } from "../../util/time.ts";
 import type { SessionClient } from "../client.ts";
 import type { SessionOptions } from "../options.ts";
 import { Session } from "../session.ts";

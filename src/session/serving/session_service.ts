@@ -1,21 +1,21 @@
 import type { Environment } from "../../platform/environment.ts";
-import { sleep, within } from "../../util/time.ts";
 import type { SessionCommand } from "../../protocol/commands.ts";
 import { type KolkError, SessionBusyError, turnIsRunning, usageError } from "../../protocol/errors.ts";
 import type { TurnOutcome } from "../../protocol/events.ts";
-import { emptyOutcome, isBadUsage, outcomeOf } from "../../protocol/outcome.ts";
 import { isKeyCommand, rejectPastedKey } from "../../protocol/key_redaction.ts";
-import type { DeviceTable } from "../../store/devices.ts";
-import type { Store } from "../../store/store.ts";
-import type { Sender } from "../client.ts";
-import type { SessionOptions } from "../options.ts";
-import type { Session } from "../session.ts";
-import { StoredSessions } from "./stored_sessions.ts";
-import { EventFeeds } from "./event_feeds.ts";
-import { type Opener, type PoolOptions, SessionPool, shuttingDown } from "./session_pool.ts";
+import { emptyOutcome, isBadUsage, outcomeOf } from "../../protocol/outcome.ts";
 import { parseSlash } from "../../protocol/slash.ts";
 import { scrubberFor, scrubStrings } from "../../safety/scrubber.ts";
+import type { DeviceTable } from "../../store/devices.ts";
+import type { Store } from "../../store/store.ts";
+import { sleep, within } from "../../util/time.ts";
+import type { Sender } from "../client.ts";
+import type { SessionOptions } from "../options.ts";
 import { nothingWaiting } from "../pending_questions.ts";
+import type { Session } from "../session.ts";
+import { EventFeeds } from "./event_feeds.ts";
+import { type Opener, type PoolOptions, SessionPool, shuttingDown } from "./session_pool.ts";
+import { StoredSessions } from "./stored_sessions.ts";
 
 /** An accepted prompt that runs without asking any questions. */
 export interface Chat {

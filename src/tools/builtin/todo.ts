@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Message, ToolMessage } from "../../protocol/messages.ts";
-import { isRecord } from "../../util/validate.ts";
 import { oneLine } from "../../util/text.ts";
+import { isRecord } from "../../util/validate.ts";
 import { decodeArguments } from "../calls/arguments.ts";
 import { readLiteral } from "../calls/loose_json.ts";
 import { defineTool, type Tool } from "../tool.ts";

@@ -1,6 +1,6 @@
 import type { Arguments, ToolSpec } from "../../protocol/messages.ts";
-import { isRecord, parseJson } from "../../util/validate.ts";
 import { quoteWord } from "../../util/text.ts";
+import { isRecord, parseJson } from "../../util/validate.ts";
 import { readLiteral } from "./loose_json.ts";
 import { normalizeName } from "./tool_aliases.ts";
 

@@ -1,5 +1,5 @@
-import { isRecord, parseJson } from "../../util/validate.ts";
 import type { RawCall } from "../../providers/model.ts";
+import { isRecord, parseJson } from "../../util/validate.ts";
 import { type LiteralResult, matchAt, readLiteral } from "./loose_json.ts";
 
 export interface Parsed {

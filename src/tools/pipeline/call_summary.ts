@@ -1,6 +1,6 @@
 import type { Arguments } from "../../protocol/messages.ts";
-import { isRecord } from "../../util/validate.ts";
 import { oneLine } from "../../util/text.ts";
+import { isRecord } from "../../util/validate.ts";
 
 const SHOWN_ARGUMENTS = ["command", "pattern", "url", "question", "action", "name", "query", "path", "id"];
 

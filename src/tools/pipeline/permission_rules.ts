@@ -1,9 +1,9 @@
 import type { SettingsEditor } from "../../config/settings_editor.ts";
 import type { RuleScope } from "../../protocol/choices.ts";
 import { usageError } from "../../protocol/errors.ts";
-import { isRecord } from "../../util/validate.ts";
 import { parseRule, type Rule } from "../../safety/rules.ts";
 import type { RuleOwners, SavedRules } from "../../store/saved_rules.ts";
+import { isRecord } from "../../util/validate.ts";
 
 export interface ListedRule extends Rule {
   /** Where the rule is stored, if kolk can remove it. */

@@ -2,9 +2,9 @@ import { mayExist } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import type { Arguments, ToolCall, ToolSpec } from "../../protocol/messages.ts";
-import { isRecord, parseJson } from "../../util/validate.ts";
 import type { RawCall, Reply } from "../../providers/model.ts";
 import { randomId } from "../../util/ids.ts";
+import { isRecord, parseJson } from "../../util/validate.ts";
 import { decodeArguments, fitArguments, fitForeignArguments } from "../calls/arguments.ts";
 import { bareName, isEditor } from "../calls/tool_aliases.ts";
 import type { Toolbox } from "../toolbox.ts";
@@ -114,7 +114,7 @@ function repairCall(raw: RawCall, options: RepairOptions): Repair[] {
       ? intendedPath(args.path, options.workspace, mayExist)
       : undefined;
     const lacking = Array.isArray(spec.parameters.required) && spec.parameters.required.some((key) => !(key in args));
-    return { name, args: path ? { ...args, path } : args, problem, misshapen: lacking ? spec : undefined };
+    return { name, args: path ? { ...args, path } : args, problem, violatedSpec: lacking ? spec : undefined };
   });
 }
 

@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { SYNTAXES } from "../../code/languages/mod.ts";
 import { ancestorsOf, type Definition, type Import, type Outline, type Range } from "../../code/definitions.ts";
+import { SYNTAXES } from "../../code/languages/mod.ts";
 import { outlineOf } from "../../code/outline.ts";
 import type { CodeParser } from "../../code/parser.ts";
 import { embeddedRole, wordPattern } from "./identifiers.ts";

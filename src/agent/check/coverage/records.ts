@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { isTestFile } from "../../../code/file_names.ts";
-import { fromSystem, isWithin, relative } from "../../../platform/paths.ts";
-import { tryOrUndefined } from "../../../util/attempt.ts";
-import type { Workspace } from "../../../platform/workspace.ts";
 import type { LineRange, TestCoverage } from "../../../context/locate/types.ts";
+import { fromSystem, isWithin, relative } from "../../../platform/paths.ts";
+import type { Workspace } from "../../../platform/workspace.ts";
+import { tryOrUndefined } from "../../../util/attempt.ts";
 
 const linesByPath = z.record(z.string(), z.array(z.int().check(z.positive())));
 

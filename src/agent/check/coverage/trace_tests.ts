@@ -1,15 +1,15 @@
 // Finds out what the tests of a red check execute, by running the same command again with added variables. These make
 // it load a script from a temp folder, which writes its records there.
+import type { TestCoverage } from "../../../context/locate/types.ts";
 import type { Environment } from "../../../platform/environment.ts";
 import { join } from "../../../platform/paths.ts";
-import { namesIn, succeeds, tryOrUndefined } from "../../../util/attempt.ts";
 import { makePrivateTemp, removeTemp } from "../../../platform/sandbox/folders.ts";
 import type { Workspace } from "../../../platform/workspace.ts";
+import { namesIn, succeeds, tryOrUndefined } from "../../../util/attempt.ts";
 import { stripEscapes } from "../../../util/text.ts";
-import type { TestCoverage } from "../../../context/locate/types.ts";
 import { failingPart, failureNames } from "../failures.ts";
-import { breakpointsIn, go, node, python, readProfile, type TracePlan } from "./tracers.ts";
 import { coverageOf, readRecords, type TraceRecord } from "./records.ts";
+import { breakpointsIn, go, node, python, readProfile, type TracePlan } from "./tracers.ts";
 
 export interface TraceRequest {
   /** The check's command line, from the working directory, which has just failed. */

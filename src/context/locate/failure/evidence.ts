@@ -1,14 +1,14 @@
 import { basename } from "../../../platform/paths.ts";
+import { namesIn } from "../../tokenizer.ts";
 import { cluesIn } from "../clues.ts";
 import type { ProjectCode } from "../project_code.ts";
 import type { Ranking, TestCoverage, TestFailure } from "../types.ts";
 import { isContainer } from "../units.ts";
-import { namesIn } from "../../tokenizer.ts";
+import { reachableFrom } from "./call_graph.ts";
+import { spectrumOf } from "./coverage_spectrum.ts";
 import { type FailureReport, isTestCode, readFailure } from "./failed_tests.ts";
 import { ImportGraph } from "./import_graph.ts";
-import { reachableFrom } from "./call_graph.ts";
 import { noteSharedWords } from "./shared_words.ts";
-import { spectrumOf } from "./coverage_spectrum.ts";
 import { note, noteLine, type Suspect, SuspectList } from "./suspects.ts";
 
 /** Every file with a suspect is parsed, and one test of a framework can execute hundreds of files. */

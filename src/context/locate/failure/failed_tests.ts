@@ -1,11 +1,11 @@
 import { ancestorsOf, type Definition, definitionAt } from "../../../code/definitions.ts";
 import { isTestFile } from "../../../code/file_names.ts";
 import { languageOf } from "../../../code/language.ts";
+import { basename } from "../../../platform/paths.ts";
 import { stripEscapes } from "../../../util/text.ts";
 import type { ProjectCode } from "../project_code.ts";
-import type { LineRange, TestFailure } from "../types.ts";
-import { basename } from "../../../platform/paths.ts";
 import { parseStackFrames } from "../stack_frames.ts";
+import type { LineRange, TestFailure } from "../types.ts";
 
 export interface FailedTest {
   path: string;

@@ -1,10 +1,10 @@
 import { isTestFile } from "../../../code/file_names.ts";
+import { PRIOR, priorOf } from "../file_prior.ts";
 import type { ProjectCode } from "../project_code.ts";
 import type { Query, Ranking, Region } from "../types.ts";
-import { PRIOR, priorOf } from "../file_prior.ts";
 import { linesOf } from "../units.ts";
-import { choose, score } from "./scoring.ts";
 import { gatherSuspects } from "./evidence.ts";
+import { choose, score } from "./scoring.ts";
 
 const GUESSES = 3;
 const GUESSED_LINES = 60;

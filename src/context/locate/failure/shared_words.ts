@@ -1,6 +1,6 @@
 import { ancestorsOf } from "../../../code/definitions.ts";
-import type { ProjectCode } from "../project_code.ts";
 import { keywordsIn, looseStem } from "../../tokenizer.ts";
+import type { ProjectCode } from "../project_code.ts";
 import { type FailedTest, type FailureReport, titleOf } from "./failed_tests.ts";
 import { note, noteLine, type Signal, type Suspect } from "./suspects.ts";
 import { relevantLines } from "./test_excerpts.ts";

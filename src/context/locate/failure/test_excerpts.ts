@@ -2,10 +2,10 @@
 import type { Node } from "web-tree-sitter";
 import { ancestorsOf, type Definition, type Reference } from "../../../code/definitions.ts";
 import { parserFor } from "../../../code/parser.ts";
+import { byteLength, wholeCharacters } from "../../../util/text.ts";
 import type { ProjectCode } from "../project_code.ts";
 import type { LineRange, TestFailure } from "../types.ts";
 import { type FailedTest, readFailure } from "./failed_tests.ts";
-import { byteLength, wholeCharacters } from "../../../util/text.ts";
 
 /** A test of up to this many characters is quoted whole. */
 const WHOLE_LENGTH = 600;

@@ -1,12 +1,12 @@
 import { html, raw } from "hono/html";
+import { Marked } from "marked";
 import { describeAttached, describeCompaction, describeSwitch, describeTaskEnd } from "../../../protocol/event_text.ts";
 import type { EventBody, EventData, TurnOutcome } from "../../../protocol/events.ts";
-import { formatCost, formatShort } from "../../../util/format.ts";
-import { listed, oneLine, printable, stripEscapes, wholeCharacters } from "../../../util/text.ts";
 import { viewToText } from "../../../protocol/view_text.ts";
 import type { View } from "../../../protocol/views.ts";
+import { formatCost, formatShort } from "../../../util/format.ts";
+import { listed, oneLine, printable, stripEscapes, wholeCharacters } from "../../../util/text.ts";
 import type { Html } from "../layout.ts";
-import { Marked } from "marked";
 
 const OUTPUT_CHARS = 4000;
 const TONES = { ok: "good", failed: "bad", stopped: "warn", needs_approval: "warn", interrupted: "" } as const;

@@ -2,8 +2,8 @@ import { html } from "hono/html";
 import type { EventBody, SessionEvent } from "../../../protocol/events.ts";
 import { oneLine, printable, stripEscapes } from "../../../util/text.ts";
 import { type Html, pageStart } from "../layout.ts";
-import { answer, type Call, entryFor, finishedCall, note, thoughts } from "./entries.ts";
 import { approvalCard, questionCard, statusRow } from "./approval_cards.ts";
+import { answer, type Call, entryFor, finishedCall, note, thoughts } from "./entries.ts";
 
 const EARLIER_EVENTS = 400;
 /** Past this size the page reloads between turns, which frees its hidden elements. */
