@@ -9,7 +9,7 @@ import { findWorkspace } from "../../src/platform/workspace.ts";
 import type { CodeIndex } from "../../src/context/index/code_index.ts";
 import { CodeLocator } from "../../src/context/locate/code_locator.ts";
 import type { IndexRun } from "../../src/context/index/indexer.ts";
-import type { ContextDeps } from "../../src/context/deps.ts";
+import type { ContextDeps } from "../../src/context/services.ts";
 import { scrubberFor } from "../../src/safety/scrubber.ts";
 import { Store } from "../../src/store/store.ts";
 import { pathResolverFor } from "../../src/tools/path_resolver.ts";

@@ -7,7 +7,7 @@ import { CodeLocator } from "../../src/context/locate/code_locator.ts";
 import { nearestLines } from "../../src/context/locate/excerpts.ts";
 import type { LineRange, Ranking } from "../../src/context/locate/types.ts";
 import { retrieve } from "../../src/context/locate/retrieval.ts";
-import type { ContextDeps } from "../../src/context/deps.ts";
+import type { ContextDeps } from "../../src/context/services.ts";
 import { Failure } from "../build/failure.ts";
 import { setUpEmbedder, startOllama } from "../model/mod.ts";
 import type { Result, Setup } from "./benchmark.ts";

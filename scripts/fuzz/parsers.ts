@@ -9,14 +9,14 @@ import { parseJsonc } from "../../src/config/jsonc.ts";
 import { splitToolList, translateRule } from "../../src/extensions/claude_rules.ts";
 import { parseHookOutput } from "../../src/extensions/hooks/output.ts";
 import { readDocument } from "../../src/extensions/prompts/prompt_file.ts";
-import { injectionIn } from "../../src/extensions/prompts/injection.ts";
+import { injectionIn } from "../../src/extensions/prompts/injection_check.ts";
 import { commandsIn, numbered } from "../../src/extensions/prompts/template.ts";
 import { readSaga } from "../../src/orchestration/saga/saga_format.ts";
 import { normalize } from "../../src/platform/paths.ts";
 import { parseSlash, withoutSagaWord } from "../../src/protocol/slash.ts";
 import { printable, splitWords, stripEscapes } from "../../src/util/text.ts";
 import { redactKeys } from "../../src/protocol/key_redaction.ts";
-import { ReplyText } from "../../src/providers/reply_text.ts";
+import { ReasoningSplitter } from "../../src/providers/reasoning_splitter.ts";
 import { cluesIn } from "../../src/context/locate/clues.ts";
 import { mentionsIn, readDefinitionMention } from "../../src/context/mentions/parse.ts";
 import { codeIdentifiersIn, hasKeyword, keywordsIn } from "../../src/context/tokenizer.ts";
@@ -78,7 +78,7 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
   "calls in text": each(CALLS, (text) => findTextCalls(text, (name) => name === "read" || name === "write")),
   "literals": each(CALLS, (text) => readLiteral(text, 0), decodeArguments),
   "streamed replies": each(CALLS, (text) => {
-    const [held, reply] = [new CallTextBuffer(), new ReplyText(() => {})];
+    const [held, reply] = [new CallTextBuffer(), new ReasoningSplitter(() => {})];
     for (const part of inParts(text)) reply.addContent(part), held.add(part);
     return reply.finish();
   }),

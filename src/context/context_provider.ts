@@ -8,7 +8,7 @@ import { BYTES_PER_TOKEN, sizeOf } from "../tools/output.ts";
 import { listed, oneLine } from "../util/text.ts";
 import { within } from "../util/time.ts";
 import { budgetFor } from "./budget.ts";
-import type { ContextDeps } from "./deps.ts";
+import type { ContextDeps } from "./services.ts";
 import { Embedder } from "./embedder.ts";
 import type { CodeIndex } from "./index/code_index.ts";
 import { hasIndex } from "./index/index_path.ts";

@@ -1,7 +1,7 @@
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import type { EmbeddingModel } from "../providers/ollama/embeddings.ts";
 import { ollamaEndpoint } from "../providers/server_settings.ts";
-import type { ContextDeps } from "./deps.ts";
+import type { ContextDeps } from "./services.ts";
 import { splitIdentifiers } from "./tokenizer.ts";
 
 const DEFAULT_MODEL = "nomic-embed-text";

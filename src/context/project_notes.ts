@@ -6,7 +6,7 @@ import { mayHoldCredentials } from "../safety/secrets/secret_files.ts";
 import { sizeOf } from "../tools/output.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 import { allocateBudget, budgetFor, truncateToFit } from "./budget.ts";
-import type { ContextDeps } from "./deps.ts";
+import type { ContextDeps } from "./services.ts";
 import { decodeText, readStart, resolveInProject } from "./file_text.ts";
 import type { VisibleContext } from "./visible_context.ts";
 

@@ -4,7 +4,7 @@ import { mayHoldCredentials } from "../safety/secrets/secret_files.ts";
 import { isGeneratedFile } from "../tools/files/file_info.ts";
 import { listFiles } from "../tools/files/walk.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
-import type { ContextDeps } from "./deps.ts";
+import type { ContextDeps } from "./services.ts";
 import { decodeText, readStart } from "./file_text.ts";
 
 const MAX_FILE_BYTES = 1024 * 1024;

@@ -6,7 +6,7 @@ import { parseRule, type Rule } from "../safety/rules.ts";
 import type { CallHooks } from "../tools/pipeline/pipeline.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { ToolSource } from "../tools/toolbox.ts";
-import type { ExtensionConfig, ExtensionDeps } from "./deps.ts";
+import type { ExtensionConfig, ExtensionDeps } from "./services.ts";
 import type { Hooks } from "./hooks/hooks.ts";
 import type { McpServers } from "./mcp/servers.ts";
 import { type AvailableExtensions, type ExtensionPrompt, extensionPrompt } from "./prompt_section.ts";

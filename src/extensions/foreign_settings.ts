@@ -5,7 +5,7 @@ import { basename } from "../platform/paths.ts";
 import { usageError } from "../protocol/errors.ts";
 import { isRecord } from "../util/validate.ts";
 import { translatePermissions, type Translation } from "./claude_rules.ts";
-import { entriesOf, validateLoosely } from "./loose.ts";
+import { entriesOf, validateLoosely } from "./lenient_config.ts";
 
 const table = z.record(z.string(), z.unknown());
 const rules = z.optional(z.array(z.string()));

@@ -16,7 +16,7 @@ import {
 import { isNamed, mergeList, update } from "./merge_list.ts";
 import { ambiguous, isNamesake, narrowed, pairByName, type Pairs, takesSelf } from "./pair_by_name.ts";
 import type { MergePlan } from "./plan.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
+import { type MergeQuestions, MergeRefusal } from "./merge_context.ts";
 import { isCode } from "./readers/reader.ts";
 import { collapseSpace, highest, preferring, similarity } from "./similarity.ts";
 import { withoutExample } from "./usage_examples.ts";

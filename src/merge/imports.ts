@@ -5,7 +5,7 @@ import { editList, type Insertion } from "./list_edits.ts";
 import { describe, holds, type Member, removalName, scopeOf, textOf } from "./members.ts";
 import type { Pairs } from "./pair_by_name.ts";
 import type { MergePlan } from "./plan.ts";
-import { MergeRefusal } from "./questions.ts";
+import { MergeRefusal } from "./merge_context.ts";
 import { similarity, tokensIn } from "./similarity.ts";
 
 const ALIKE = 0.4;

@@ -3,7 +3,7 @@ import { indentOf } from "../tools/edits/splice.ts";
 import { reindented } from "./indentation.ts";
 import { holds, type ParsedSource, type Span } from "./members.ts";
 import type { MergePlan } from "./plan.ts";
-import { MergeRefusal } from "./questions.ts";
+import { MergeRefusal } from "./merge_context.ts";
 import { collapseSpace, similarity } from "./similarity.ts";
 
 type BlockText = Pick<ParsedSource, "text" | "strings" | "elisions">;

@@ -10,7 +10,7 @@ import type { Member, ParsedSource } from "./members.ts";
 import { descendantsOf, isDefinition, lineRange, qualifiedName, removalName, textOf } from "./members.ts";
 import { mergePlainText } from "./plain_text.ts";
 import { MergePlan } from "./plan.ts";
-import { type MergeContext, MergeQuestions, MergeRefusal, type MergeResult } from "./questions.ts";
+import { type MergeContext, MergeQuestions, MergeRefusal, type MergeResult } from "./merge_context.ts";
 import { type Reader, readerFor } from "./readers/reader.ts";
 import { missingFrom, nonBlankLines, preferring, similarity, tokensIn } from "./similarity.ts";
 import { mergeByStructure, verifiedResult } from "./strategies.ts";

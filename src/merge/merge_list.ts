@@ -22,7 +22,7 @@ import {
 import { type ListPair, pairByContent } from "./pair_by_content.ts";
 import { isNamesake, pairByName, type Pairs } from "./pair_by_name.ts";
 import type { MergePlan } from "./plan.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
+import { type MergeQuestions, MergeRefusal } from "./merge_context.ts";
 import { isCode } from "./readers/reader.ts";
 import { replaceMember, withPrefix } from "./replace_member.ts";
 import { collapseSpace, missingFrom, similarity, tokensIn } from "./similarity.ts";

@@ -4,7 +4,7 @@ import { hasElision } from "./elisions.ts";
 import type { Member, ParsedSource, Span } from "./members.ts";
 import { describe, isDefinition, lineRange, removalName, textOf } from "./members.ts";
 import { type Pairs, unclearReplacement } from "./pair_by_name.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
+import { type MergeQuestions, MergeRefusal } from "./merge_context.ts";
 import { isCode } from "./readers/reader.ts";
 import { collapseSpace, highest, missingFrom, similarity, tokensIn } from "./similarity.ts";
 

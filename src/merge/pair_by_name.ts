@@ -2,7 +2,7 @@
 import { indentAt } from "./indentation.ts";
 import type { Member } from "./members.ts";
 import { describe, enclosing, headerOf, lineRange, qualifiedName, removalName, textOf } from "./members.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
+import { type MergeQuestions, MergeRefusal } from "./merge_context.ts";
 import { collapseSpace, highest, missingFrom, nonBlankLines, preferring, similarity } from "./similarity.ts";
 
 /** Maps the block's members to the file's. */

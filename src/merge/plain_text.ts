@@ -3,7 +3,7 @@ import { diffArrays } from "diff";
 import { elisionsIn } from "./elisions.ts";
 import { anchorPieces } from "./line_anchors.ts";
 import { MergePlan } from "./plan.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
+import { type MergeQuestions, MergeRefusal } from "./merge_context.ts";
 import { missingFrom, nonBlankLines, similarity, tokensIn } from "./similarity.ts";
 import { verifyRestUnchanged } from "./verify.ts";
 

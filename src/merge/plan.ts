@@ -1,7 +1,7 @@
 import type { Splice } from "../tools/edits/splice.ts";
 import { indentAt, reindented, usualUnit } from "./indentation.ts";
 import { holds, type Member, type ParsedSource, type Span, textOf } from "./members.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
+import { type MergeQuestions, MergeRefusal } from "./merge_context.ts";
 
 /** Collects the text edits of one merge, and applies them together. */
 export class MergePlan {

@@ -4,7 +4,7 @@ import { indentAt } from "./indentation.ts";
 import { anchorPieces } from "./line_anchors.ts";
 import { exportOf, headerOf, holds, lineRange, type Member, qualifiedName, textOf } from "./members.ts";
 import { elidedCode, type MergePlan } from "./plan.ts";
-import { MergeRefusal } from "./questions.ts";
+import { MergeRefusal } from "./merge_context.ts";
 import { collapseSpace, missingFrom, nonBlankLines, tokensIn } from "./similarity.ts";
 
 /** A function counts as truncated once this many lines are missing from its end. */

@@ -6,7 +6,7 @@ import type { Member, ParsedSource, Span } from "./members.ts";
 import { descendantsOf, holds, isDefinition, qualifiedName, removalName, textOf } from "./members.ts";
 import { mergeList } from "./merge_list.ts";
 import { MergePlan } from "./plan.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
+import { type MergeQuestions, MergeRefusal } from "./merge_context.ts";
 import { isCode, type Reader } from "./readers/reader.ts";
 import { collapseSpace } from "./similarity.ts";
 import { verify } from "./verify.ts";

@@ -1,7 +1,7 @@
 // Separates the usage examples that a model appends to a block from the code that belongs in the file.
 import { describe, isDefinition, type Member, type ParsedSource, removalName, scopeOf, textOf } from "./members.ts";
 import type { Pairs } from "./pair_by_name.ts";
-import type { MergeQuestions } from "./questions.ts";
+import type { MergeQuestions } from "./merge_context.ts";
 import { collapseSpace, similarity, tokensIn } from "./similarity.ts";
 
 const ALIKE = 0.6;

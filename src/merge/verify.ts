@@ -14,7 +14,7 @@ import {
   type Span,
   textOf,
 } from "./members.ts";
-import { type MergeQuestions, MergeRefusal } from "./questions.ts";
+import { type MergeQuestions, MergeRefusal } from "./merge_context.ts";
 import { isCode } from "./readers/reader.ts";
 import { collapseSpace, missingFrom } from "./similarity.ts";
 

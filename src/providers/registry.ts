@@ -2,7 +2,7 @@ import { messageOf } from "../protocol/errors.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 import type { Connection } from "./connection.ts";
 import { HttpEndpoint } from "./endpoint.ts";
-import { serviceAt } from "./hosted/services.ts";
+import { serviceAt } from "./hosted/known_services.ts";
 import {
   formatReference,
   type ModelReference,

@@ -1,5 +1,5 @@
 import type { ContextProvider } from "../context/context_provider.ts";
-import type { ContextDeps } from "../context/deps.ts";
+import type { ContextDeps } from "../context/services.ts";
 import { IndexAborted, IndexBusy, limitWarning } from "../context/index/errors.ts";
 import type { IndexOutcome } from "../context/index/indexer.ts";
 import { messageOf } from "../protocol/errors.ts";

@@ -1,8 +1,8 @@
 // Reads a project's Claude Code settings.
 import { applyAskRules } from "../extensions/claude_rules.ts";
-import type { ExtensionConfig } from "../extensions/deps.ts";
+import type { ExtensionConfig } from "../extensions/services.ts";
 import { type ForeignSettings, readForeignSettings } from "../extensions/foreign_settings.ts";
-import { entriesOf } from "../extensions/loose.ts";
+import { entriesOf } from "../extensions/lenient_config.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Rule } from "../safety/rules.ts";
 

@@ -2,7 +2,7 @@ import { type Paths, projectSettingsPath } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
 import { mergeSettings, readSettings } from "../config/settings_file.ts";
 import { splitByTrust, tightenSandbox, TrustStore } from "../config/trust.ts";
-import type { ExtensionConfig } from "../extensions/deps.ts";
+import type { ExtensionConfig } from "../extensions/services.ts";
 import { mayExist } from "../platform/files.ts";
 import { join, realPath } from "../platform/paths.ts";
 import { findWorkspace, type Workspace } from "../platform/workspace.ts";

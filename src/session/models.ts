@@ -94,7 +94,7 @@ export class SessionModels {
     if (text && isLadderStep(text)) {
       const from = named && this.current ||
         await this.#connectTo(choices.model ?? settings.models?.default, signal, user);
-      const { stepOnLadder } = await import("./model_fallback.ts");
+      const { stepOnLadder } = await import("./model_selection.ts");
       return await this.#connectTo(await stepOnLadder(from, text, providers, { user, signal }), signal);
     }
     return await this.#connectTo(text, signal, user);
@@ -151,14 +151,14 @@ export class SessionModels {
       : providers.parse(text);
     if (provider !== SERVER) {
       const isServed = text && !text.includes(":") &&
-        await (await import("./model_fallback.ts")).isOnServer(text, providers, signal);
+        await (await import("./model_selection.ts")).isOnServer(text, providers, signal);
       return isServed ? await route(SERVER, text) : await route(provider, name);
     }
     try {
       return await route(SERVER, name);
     } catch (error) {
       if (choices.baseUrl || models?.baseUrl || this.override || signal.aborted) throw error;
-      const { fallBackFromOllama } = await import("./model_fallback.ts");
+      const { fallBackFromOllama } = await import("./model_selection.ts");
       return await fallBackFromOllama(error, { name, route, user, signal }, providers, this.deps.notice);
     }
   }

@@ -44,7 +44,7 @@ export class RemoteSession implements SessionClient {
 
   async reader(): Promise<SessionReader> {
     const { store, id } = this;
-    const { readerFor } = await import("./reader.ts");
+    const { readerFor } = await import("./history_reader.ts");
     return readerFor(store, { id, project: store.sessions.get(id)?.project ?? "" }, () => Promise.resolve([]));
   }
 

@@ -52,7 +52,7 @@ import type { SessionOptions } from "./options.ts";
 import { PromptBuilder } from "./prompt_builder.ts";
 import { SessionSecrets } from "./secrets.ts";
 import { SessionState } from "./state.ts";
-import { UndoTracker } from "./undo_tracker.ts";
+import { SessionChangeTracker } from "./change_tracking.ts";
 
 /** What a session is opened with. */
 export interface SessionInit {
@@ -117,7 +117,7 @@ export class SessionServices implements AgentServices {
   readonly logs: SessionLogs;
   readonly usage: UsageLog;
   readonly history: History;
-  readonly undo: UndoTracker;
+  readonly undo: SessionChangeTracker;
   /** A subagent's changes are tracked by its parent's turn, or by its worktree. */
   readonly tracker: ChangeTracker;
   readonly resolver: PathResolver;
@@ -182,7 +182,7 @@ export class SessionServices implements AgentServices {
     this.usage = new UsageLog(paths.logs, clock.now);
     this.history = new History(store, id, resumed?.record.head ?? null, scrub);
     this.secrets.resume(this.history.messages);
-    this.undo = new UndoTracker(this);
+    this.undo = new SessionChangeTracker(this);
     this.tracker = subagent?.options.tracker ?? this.undo;
     this.resolver = pathResolverFor(workspace, this.policy, store.db.path);
     this.seen = new SeenFiles(this.resolver, {

@@ -115,7 +115,7 @@ export class Session implements SessionClient {
     const { store, configuration: { workspace } } = this.init;
     const paths = async (): Promise<string[]> => (await this.#services.files()).paths(AbortSignal.timeout(LISTING_MS));
     const { extensions } = this.#services;
-    const [{ readerFor }] = await Promise.all([import("./reader.ts"), extensions.refresh()]);
+    const [{ readerFor }] = await Promise.all([import("./history_reader.ts"), extensions.refresh()]);
     return readerFor(store, { id: this.id, project: workspace.root }, paths, extensions.library);
   }
 

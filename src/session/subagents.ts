@@ -8,7 +8,7 @@ import { plannedTurn } from "../orchestration/planned_turn.ts";
 import { TaskRouter } from "../orchestration/routing/router.ts";
 import type { OrchestrationServices } from "../orchestration/services.ts";
 import { subagentTool } from "../orchestration/subagent_tool.ts";
-import { TriesRunner } from "../orchestration/tries.ts";
+import { TriesRunner } from "../orchestration/parallel_tries.ts";
 import { WorktreeManager } from "../orchestration/worktrees/worktree_manager.ts";
 import { resolve } from "../platform/paths.ts";
 import type { Emit, EventData } from "../protocol/events.ts";

@@ -1,7 +1,7 @@
 import { loopRunner } from "../agent/loop.ts";
 import { compose, type Turn, type TurnMiddleware, type TurnRunner } from "../agent/turn.ts";
 import { TurnState } from "../agent/turn_state.ts";
-import type { VendorRunners } from "../agent/vendor/vendor_runner.ts";
+import type { VendorRunners } from "../agent/vendor_cli/vendor_runner.ts";
 import { mayDelegate, orchestrationSettings } from "../config/orchestration.ts";
 import type { Mode } from "../protocol/choices.ts";
 import type { PromptAttachment } from "../protocol/commands.ts";
@@ -233,7 +233,7 @@ export class TurnManager {
     const { services, services: { models, warn } } = this;
     const vendor = await model.then(() => models.current?.vendor, () => undefined);
     if (!vendor) return loopRunner(services);
-    const { VendorRunners } = await import("../agent/vendor/vendor_runner.ts");
+    const { VendorRunners } = await import("../agent/vendor_cli/vendor_runner.ts");
     const runner = (this.#vendors ??= new VendorRunners(services)).for(vendor);
     const warning = checkSafeguards(runner, this.#safeguards());
     if (warning && !this.#warnedOf.has(warning)) warn(warning);

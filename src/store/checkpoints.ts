@@ -32,7 +32,7 @@ export interface Reversal {
 }
 
 /** Stores each session's turns and its redo stack. */
-export class Checkpoints {
+export class TurnCheckpoints {
   constructor(private readonly db: Database) {}
 
   /** Starting a turn clears the redo stack. */

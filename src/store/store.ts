@@ -3,7 +3,7 @@ import { isLocked, type Lock, tryLock } from "../platform/lock.ts";
 import { join } from "../platform/paths.ts";
 import { sleep } from "../util/time.ts";
 import { ChangeLog } from "./change_log.ts";
-import { Checkpoints } from "./checkpoints.ts";
+import { TurnCheckpoints } from "./checkpoints.ts";
 import { Cooldowns } from "./cooldowns.ts";
 import { Database, type LockWait } from "./database.ts";
 import { DeviceTable } from "./devices.ts";
@@ -29,7 +29,7 @@ export class Store {
   readonly windows: ModelWindows;
   readonly profiles: ModelProfiles;
   readonly checks: ProjectChecks;
-  readonly checkpoints: Checkpoints;
+  readonly checkpoints: TurnCheckpoints;
   readonly changes: ChangeLog;
   readonly rules: SavedRules;
   readonly memories: Memories;
@@ -49,7 +49,7 @@ export class Store {
     this.windows = new ModelWindows(db);
     this.profiles = new ModelProfiles(db, now);
     this.checks = new ProjectChecks(db);
-    this.checkpoints = new Checkpoints(db);
+    this.checkpoints = new TurnCheckpoints(db);
     this.changes = new ChangeLog(db, now);
     this.rules = new SavedRules(db);
     this.memories = new Memories(db, now);

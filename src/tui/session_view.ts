@@ -9,7 +9,7 @@ import type { SessionClient } from "../session/client.ts";
 import { SessionActivity } from "./activity.ts";
 import type { Composer } from "./composer/composer.ts";
 import { ApprovalDialog } from "./dialogs/approval.ts";
-import { type Dialog, OpenQuestions } from "./dialogs/dialog.ts";
+import { type Dialog, DialogQueue } from "./dialogs/dialog.ts";
 import { Picker } from "./dialogs/picker.ts";
 import { questionDialog } from "./dialogs/question.ts";
 import { KEY_HELP } from "./keybindings.ts";
@@ -39,7 +39,7 @@ export class SessionView {
   pane: TranscriptPane;
   /** A list that the user opened. A question from the session takes precedence. */
   picker: Dialog | undefined;
-  readonly #questions = new OpenQuestions(() => this.#onQuestionShown());
+  readonly #questions = new DialogQueue(() => this.#onQuestionShown());
   /** The unsent text that was returned to the start of the draft. */
   #returned = "";
   #setup: Entry | undefined;

@@ -4,7 +4,7 @@ import { statsText } from "../../src/session/commands/stats.ts";
 import { formatCost, formatDuration, formatShort } from "../../src/util/format.ts";
 import { parseDays } from "../../src/protocol/usage_report.ts";
 import { SessionHost } from "../../src/session/host.ts";
-import { Durations } from "../../src/store/stats/meter.ts";
+import { DurationStats } from "../../src/store/stats/meter.ts";
 import { UsageLog } from "../../src/store/usage_log.ts";
 import { CHECKOUT, DENO_RUN, scenario } from "../support/scratch.ts";
 import { call, MODEL } from "../support/scripted_model.ts";
@@ -146,7 +146,7 @@ scenario("a log that cannot be read is named, not taken for an empty one", async
 
 Deno.test("a percentile is within 5% of the true one", () => {
   const property = fc.property(fc.array(fc.nat(600_000), { minLength: 1, maxLength: 300 }), (times) => {
-    const [first, second] = [new Durations(), new Durations()];
+    const [first, second] = [new DurationStats(), new DurationStats()];
     times.forEach((ms, index) => (index % 2 ? first : second).add(ms));
     first.merge(second);
     const { median_ms, p95_ms } = first.latency()!;

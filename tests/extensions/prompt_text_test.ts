@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { splitToolList, translateRule } from "../../src/extensions/claude_rules.ts";
-import { injectionIn } from "../../src/extensions/prompts/injection.ts";
+import { injectionIn } from "../../src/extensions/prompts/injection_check.ts";
 import { type PromptFile, readPromptFile } from "../../src/extensions/prompts/prompt_file.ts";
 import { fill } from "../../src/extensions/prompts/template.ts";
 

@@ -1,6 +1,6 @@
 // The verifier by itself, on results that no merge should make.
 import assert from "node:assert/strict";
-import { MergeQuestions } from "../../src/merge/questions.ts";
+import { MergeQuestions } from "../../src/merge/merge_context.ts";
 import { readerFor } from "../../src/merge/readers/reader.ts";
 import { verify } from "../../src/merge/verify.ts";
 import { contextOf } from "./cases.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { SERVICES } from "../../src/providers/hosted/services.ts";
+import { SERVICES } from "../../src/providers/hosted/known_services.ts";
 import { serviceOwner } from "../../src/providers/keys/owners.ts";
 import { variableLink } from "../../src/providers/keys/lookup.ts";
 import { SERVICE_NAMES, type ServiceName } from "../../src/providers/model_reference.ts";

@@ -7,7 +7,7 @@ import type { ChatRequest } from "../../src/providers/model.ts";
 import { proposeWindow, rankModels, refusesOverflow } from "../../src/providers/ollama/defaults.ts";
 import { flattenSchema } from "../../src/providers/tool_schema.ts";
 import { CallAssembler } from "../../src/providers/openai/call_assembler.ts";
-import { ReplyText } from "../../src/providers/reply_text.ts";
+import { ReasoningSplitter } from "../../src/providers/reasoning_splitter.ts";
 import { withRetries } from "../../src/providers/retry.ts";
 
 Deno.test("OLLAMA_HOST is read as Ollama reads it", () => {
@@ -123,7 +123,7 @@ Deno.test("reasoning is kept apart from the answer wherever the stream is split"
       fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 40 }),
       ([whole, text, reasoning], sizes) => {
         const streamed = { text: "", reasoning: "" };
-        const reply = new ReplyText((kind, piece) => streamed[kind] += piece);
+        const reply = new ReasoningSplitter((kind, piece) => streamed[kind] += piece);
         sizes.reduce((at, size) => (reply.addContent(whole!.slice(at, at + size)), at + size), 0);
         assert.deepEqual(reply.finish(), { text, reasoning });
         assert.deepEqual(streamed, { text, reasoning });
@@ -134,7 +134,7 @@ Deno.test("reasoning is kept apart from the answer wherever the stream is split"
 });
 
 Deno.test("reasoning whose opening tag was in the prompt is no part of the answer", () => {
-  const reply = new ReplyText(() => {});
+  const reply = new ReasoningSplitter(() => {});
   reply.addContent("Let me see.\n</think>\n\nFour.");
   assert.deepEqual(reply.finish(), { text: "Four.", reasoning: "Let me see.\n" });
 });

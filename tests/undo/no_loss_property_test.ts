@@ -7,7 +7,7 @@ import * as fc from "fast-check";
 import { History } from "../../src/agent/history.ts";
 import { Git } from "../../src/platform/git.ts";
 import { realPath } from "../../src/platform/paths.ts";
-import { UndoTracker } from "../../src/session/undo_tracker.ts";
+import { SessionChangeTracker } from "../../src/session/change_tracking.ts";
 import { Store } from "../../src/store/store.ts";
 import type { Shell } from "../../src/tools/shell/shell.ts";
 import { Scratch } from "../support/scratch.ts";
@@ -75,7 +75,7 @@ class World {
   readonly #s = new Scratch();
   #count = 0;
   #store!: Store;
-  #keeper!: UndoTracker;
+  #keeper!: SessionChangeTracker;
 
   async start(hasGit: boolean) {
     const s = this.#s;
@@ -161,7 +161,7 @@ class World {
     const { home, kolkHome, project: root, env } = this.#s;
     await this.#keeper?.close();
     const store = this.#store = await Store.open(join(kolkHome, "kolk.db"));
-    this.#keeper = new UndoTracker({
+    this.#keeper = new SessionChangeTracker({
       store,
       sessionId: "s",
       places: { home, kolkHome, ownFiles: [], root, cwd: root, env, realPath },

@@ -60,7 +60,7 @@ const TEST_FOLDER = /^(tests?|__tests__|spec)$/;
 export function detectChecks(root: string, changed: readonly string[]): Detected[] {
   const top = resolve(root);
   const files = changed.map((file) => resolve(top, file)).filter((file) => file !== top && isWithin(top, file));
-  const finder = new Finder(top);
+  const finder = new CheckDetector(top);
   const packages = distinct(files.flatMap((file) => finder.forFile(file)));
   const places = packages.map(({ directory }) => resolve(top, directory));
   const folders = [...new Set(files.map((file) => dirname(file)))].flatMap((path) =>
@@ -81,7 +81,7 @@ export function detectChecks(root: string, changed: readonly string[]): Detected
 }
 
 /** Finds test commands, reading each folder once per detector however many files have changed in it. */
-class Finder {
+class CheckDetector {
   readonly #found = new Map<Detector, Map<string, string | undefined>>();
 
   constructor(private readonly top: string) {}

@@ -46,7 +46,7 @@ const WRITE_PATH = "Write the file's path on the line above its code block.";
 
 /** Turns the steps of a reply into ordinary calls. All changes to one file become one call. */
 export async function interpret(steps: readonly Step[], context: InterpretContext): Promise<Interpretation> {
-  const draft = new Draft(context);
+  const draft = new PendingEdits(context);
   // After a RENAME line, a small model often adds what it imagines the files now contain.
   for (const step of steps) if (step.kind === "rename") await draft.rename(step.rest);
   const isRenamed = draft.hasChanges;
@@ -67,7 +67,7 @@ export function callFor(step: Step): RawCall[] {
   return [{ name: "grep", args: { pattern: `(?i)${sought.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}` } }];
 }
 
-class Draft {
+class PendingEdits {
   /** Reads of code that the model must see before it may replace it. */
   readonly #reads: RawCall[] = [];
   readonly #objections: string[] = [];

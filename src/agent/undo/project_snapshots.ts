@@ -1,5 +1,5 @@
 import { accessSync, constants } from "node:fs";
-import { hasType } from "../../platform/file_status.ts";
+import { hasType } from "../../platform/file_stat.ts";
 import type { Git } from "../../platform/git.ts";
 import { isWithin, join } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";

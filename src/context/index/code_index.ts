@@ -4,7 +4,7 @@ import { isLocked, type Lock, tryLock } from "../../platform/lock.ts";
 import { CodeTables } from "../../store/code_tables.ts";
 import { isDamage } from "../../store/database.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
-import type { ContextDeps } from "../deps.ts";
+import type { ContextDeps } from "../services.ts";
 import type { Embedder } from "../embedder.ts";
 import type { Clues } from "../locate/clues.ts";
 import type { IndexMatches } from "../locate/file_search.ts";

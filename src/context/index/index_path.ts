@@ -1,6 +1,6 @@
 import { mayExist } from "../../platform/files.ts";
 import { basename, join } from "../../platform/paths.ts";
-import type { ContextDeps } from "../deps.ts";
+import type { ContextDeps } from "../services.ts";
 
 /** The version is part of the file name, so that releases with different schemas never share a file. */
 const SCHEMA_VERSION = 2;

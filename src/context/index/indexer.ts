@@ -3,7 +3,7 @@ import { KolkError } from "../../protocol/errors.ts";
 import type { EmbeddingModel } from "../../providers/ollama/embeddings.ts";
 import type { Chunk, CodeTables, IndexedFile, NewChunk } from "../../store/code_tables.ts";
 import { sleep } from "../../util/time.ts";
-import type { ContextDeps } from "../deps.ts";
+import type { ContextDeps } from "../services.ts";
 import { type Embedder, embedSkippingRejected } from "../embedder.ts";
 import { linesOf } from "../locate/units.ts";
 import { nearestFirst, SourceFiles } from "../source_files.ts";

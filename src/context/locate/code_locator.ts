@@ -3,7 +3,7 @@ import { join, relative } from "../../platform/paths.ts";
 import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
 import { ProjectFiles } from "../../tools/files/project_files.ts";
 import { sleep } from "../../util/time.ts";
-import type { ContextDeps } from "../deps.ts";
+import type { ContextDeps } from "../services.ts";
 import { nearestFirst, SourceFiles } from "../source_files.ts";
 import { cluesIn } from "./clues.ts";
 import { type ExcerptOptions, excerptsOf } from "./excerpts.ts";

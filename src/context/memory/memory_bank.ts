@@ -6,7 +6,7 @@ import { type Memory, USER_CATEGORY } from "../../store/memories.ts";
 import type { Log } from "../../store/turn_log.ts";
 import { sizeOf } from "../../tools/output.ts";
 import { oneLine } from "../../util/text.ts";
-import type { ContextDeps } from "../deps.ts";
+import type { ContextDeps } from "../services.ts";
 import { dot, type Embedder, embedSkippingRejected } from "../embedder.ts";
 import { foldCase, keywordsIn, looseStem, wordsIn } from "../tokenizer.ts";
 import type { VisibleContext } from "../visible_context.ts";

@@ -9,7 +9,7 @@ import { sizeOf } from "../../tools/output.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { listed, oneLine } from "../../util/text.ts";
 import { allocateBudget } from "../budget.ts";
-import type { ContextDeps } from "../deps.ts";
+import type { ContextDeps } from "../services.ts";
 import { resolveInProject } from "../file_text.ts";
 import type { VisibleContext } from "../visible_context.ts";
 import { imageIn, type ImageViewer, type MentionTarget, quoteFile, textIn } from "./attach.ts";

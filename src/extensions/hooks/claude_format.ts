@@ -3,7 +3,7 @@ import { absolutePath, join, resolve } from "../../platform/paths.ts";
 import type { Arguments, Message } from "../../protocol/messages.ts";
 import type { Call } from "../../tools/pipeline/pipeline.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
-import type { ExtensionDeps } from "../deps.ts";
+import type { ExtensionDeps } from "../services.ts";
 
 const OTHER_NAMES = new Map(Object.entries({
   bash: ["Bash", "exec"],

@@ -5,8 +5,8 @@ import { tryOrUndefined } from "../../util/attempt.ts";
 import { listed, oneLine, quoteWord } from "../../util/text.ts";
 import { isRecord } from "../../util/validate.ts";
 import { translateRule } from "../claude_rules.ts";
-import type { ExtensionConfig } from "../deps.ts";
-import { entriesOf, inMilliseconds, validateLoosely } from "../loose.ts";
+import type { ExtensionConfig } from "../services.ts";
+import { entriesOf, inMilliseconds, validateLoosely } from "../lenient_config.ts";
 
 export const HOOK_EVENTS = [
   "SessionStart",

@@ -2,7 +2,7 @@ import { join } from "../../platform/paths.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import type { Attachment } from "../../protocol/messages.ts";
 import { abortable, startTimer } from "../../util/time.ts";
-import type { ExtensionConfig, ExtensionDeps } from "../deps.ts";
+import type { ExtensionConfig, ExtensionDeps } from "../services.ts";
 import { type Hook, type HookEvent, hooksIn, matchesTrigger } from "./hook_config.ts";
 import { type HookResult, joinResults } from "./output.ts";
 import { withEnvFile } from "./process.ts";

@@ -3,7 +3,7 @@ import type { Arguments } from "../../protocol/messages.ts";
 import type { HookDecision } from "../../tools/pipeline/permission_gate.ts";
 import { oneLine, stripEscapes } from "../../util/text.ts";
 import { isRecord, parseJson } from "../../util/validate.ts";
-import { entriesOf, validateLoosely } from "../loose.ts";
+import { entriesOf, validateLoosely } from "../lenient_config.ts";
 import type { Hook, HookEvent } from "./hook_config.ts";
 
 export interface HookOutput {

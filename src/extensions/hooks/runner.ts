@@ -4,7 +4,7 @@ import type { PolicyPaths } from "../../safety/policy.ts";
 import { quote } from "../../safety/verdicts.ts";
 import { HeadTailBuffer } from "../../tools/output.ts";
 import { startTimer, within } from "../../util/time.ts";
-import type { ExtensionDeps } from "../deps.ts";
+import type { ExtensionDeps } from "../services.ts";
 import { HookTranscript } from "./claude_format.ts";
 import type { Hook } from "./hook_config.ts";
 import { type HookResult, parseHookOutput } from "./output.ts";

@@ -3,7 +3,7 @@ import type { Access } from "../../safety/policy.ts";
 import type { BeforeCall, Call, CallHooks } from "../../tools/pipeline/pipeline.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
 import { listed } from "../../util/text.ts";
-import type { ExtensionDeps } from "../deps.ts";
+import type { ExtensionDeps } from "../services.ts";
 import { namesOf, toolInput, updatedArguments } from "./claude_format.ts";
 import { type Hook, type HookEvent, matchedName } from "./hook_config.ts";
 import { type HookResult, joinResults } from "./output.ts";

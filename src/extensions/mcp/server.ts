@@ -5,7 +5,7 @@ import { HeadTailBuffer } from "../../tools/output.ts";
 import type { RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
 import { oneLine } from "../../util/text.ts";
 import { abortable, startTimer } from "../../util/time.ts";
-import type { ExtensionConfig, ExtensionDeps } from "../deps.ts";
+import type { ExtensionConfig, ExtensionDeps } from "../services.ts";
 import type { McpConnection, ServerTool } from "./connection.ts";
 import { type Address, addressOf, checkEntry } from "./server_config.ts";
 import { mcpTool, outputOf } from "./tool.ts";

@@ -4,7 +4,7 @@ import { KolkError } from "../../protocol/errors.ts";
 import type { PolicyPaths } from "../../safety/policy.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { quoteWord, splitWords } from "../../util/text.ts";
-import { inMilliseconds, validateLoosely } from "../loose.ts";
+import { inMilliseconds, validateLoosely } from "../lenient_config.ts";
 
 const value = z.union([z.string(), z.number(), z.boolean()], "expected a string");
 const values = z.record(z.string(), value);

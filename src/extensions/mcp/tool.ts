@@ -6,7 +6,7 @@ import { tryOrUndefined } from "../../util/attempt.ts";
 import { imageTypeOf, MAGIC_BYTES, MAX_IMAGE_BYTES } from "../../util/images.ts";
 import { formatSize, wholeCharacters } from "../../util/text.ts";
 import { isRecord, type Validated } from "../../util/validate.ts";
-import { entriesOf } from "../loose.ts";
+import { entriesOf } from "../lenient_config.ts";
 import type { ServerTool } from "./connection.ts";
 
 const MAX_DESCRIPTION_LENGTH = 2000;

@@ -3,7 +3,7 @@ import { mayExist } from "../../platform/files.ts";
 import { realPath } from "../../platform/paths.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
-import type { ExtensionDeps } from "../deps.ts";
+import type { ExtensionDeps } from "../services.ts";
 import base from "./defaults/base.md" with { type: "text" };
 import coder from "./defaults/coder.md" with { type: "text" };
 import memory from "./defaults/memory.md" with { type: "text" };

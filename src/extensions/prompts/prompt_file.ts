@@ -1,7 +1,7 @@
 import { KolkError } from "../../protocol/errors.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { oneLine } from "../../util/text.ts";
-import { injectionIn } from "./injection.ts";
+import { injectionIn } from "./injection_check.ts";
 
 /** Where a skill or a command file was found. */
 export interface PromptLocation {

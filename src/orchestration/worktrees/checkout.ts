@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { gitPath } from "../../agent/undo/git_folder.ts";
 import { isCache } from "../../agent/undo/project_scope.ts";
 import type { ProjectSnapshots } from "../../agent/undo/project_snapshots.ts";
-import { hasType } from "../../platform/file_status.ts";
+import { hasType } from "../../platform/file_stat.ts";
 import type { Git, IsolatedGit } from "../../platform/git.ts";
 import { join } from "../../platform/paths.ts";
 import { byPath, type Change, inodeOf, same, UNSAVED, type Version } from "../../store/snapshots/change.ts";

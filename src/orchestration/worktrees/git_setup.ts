@@ -1,4 +1,4 @@
-import { hasType } from "../../platform/file_status.ts";
+import { hasType } from "../../platform/file_stat.ts";
 import type { Git, IsolatedGit } from "../../platform/git.ts";
 import { dirname, join } from "../../platform/paths.ts";
 import type { Entry } from "../../store/snapshots/tree.ts";

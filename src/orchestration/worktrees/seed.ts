@@ -1,5 +1,5 @@
 import { gitPath } from "../../agent/undo/git_folder.ts";
-import { hasType } from "../../platform/file_status.ts";
+import { hasType } from "../../platform/file_stat.ts";
 import type { GitHistory } from "../../platform/git.ts";
 import type { Snapshot } from "../../store/snapshots/scanner.ts";
 import { type Entry, walk } from "../../store/snapshots/tree.ts";

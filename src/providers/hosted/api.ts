@@ -5,7 +5,7 @@ import { type EndpointOptions, HttpEndpoint } from "../endpoint.ts";
 import type { ServiceName } from "../model_reference.ts";
 import type { ProviderDeps } from "../provider.ts";
 import { type HostedModel, listSchema, readList } from "./model_list.ts";
-import { addressOf } from "./services.ts";
+import { addressOf } from "./known_services.ts";
 
 const figure = z.catch(z.nullish(z.number()), undefined);
 const accountSchema = z.object({

@@ -15,7 +15,7 @@ import { fetchModels, openRouterAccount, serviceEndpoint } from "./api.ts";
 import { findModel, type HostedModel, hostedModel, unlistedModel } from "./model_list.ts";
 import { pickDefault, rankModels } from "./ranking.ts";
 import { ServiceRequestAdapter } from "./request_adapter.ts";
-import { SERVICES } from "./services.ts";
+import { SERVICES } from "./known_services.ts";
 
 /** The provider for a hosted service that takes an API key. */
 export class HostedProvider implements Provider {

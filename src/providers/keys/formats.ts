@@ -1,4 +1,4 @@
-import { SERVICES } from "../hosted/services.ts";
+import { SERVICES } from "../hosted/known_services.ts";
 import { SERVICE_NAMES, type ServiceName } from "../model_reference.ts";
 
 /** What a key's prefix reveals about its owner. */

@@ -1,5 +1,5 @@
 import type { Settings } from "../../config/schema.ts";
-import { SERVICES } from "../hosted/services.ts";
+import { SERVICES } from "../hosted/known_services.ts";
 import { SERVICE_NAMES, type ServiceName } from "../model_reference.ts";
 import { endpointNamed, endpointNames } from "../server_settings.ts";
 

@@ -1,6 +1,6 @@
 import type { Settings } from "../../config/schema.ts";
 import type { Environment } from "../../platform/environment.ts";
-import { SERVICES } from "../hosted/services.ts";
+import { SERVICES } from "../hosted/known_services.ts";
 import { keyFormatOf } from "./formats.ts";
 
 /** The key variables of vendor CLIs and of providers that kolk has no preset for. */

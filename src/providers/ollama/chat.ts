@@ -5,7 +5,7 @@ import { fullText, imagesOf, type Message } from "../../protocol/messages.ts";
 import type { HttpEndpoint } from "../endpoint.ts";
 import { brokenStreamError, classify, overflowError } from "../errors.ts";
 import type { ChatRequest, Model, OnDelta, RawCall, Reply } from "../model.ts";
-import { ReplyText } from "../reply_text.ts";
+import { ReasoningSplitter } from "../reasoning_splitter.ts";
 import { estimatePrompt } from "../tokens.ts";
 import { flattenSchema } from "../tool_schema.ts";
 
@@ -48,7 +48,7 @@ export class OllamaModel implements Model {
     const body = JSON.stringify(ollamaRequest(request, this.profile));
     if (body.length > this.window) this.#refuseOverlong(request);
 
-    const reply = new ReplyText(onDelta);
+    const reply = new ReasoningSplitter(onDelta);
     const calls: RawCall[] = [];
     let last: Frame | undefined;
     await this.endpoint.streamFrames("/api/chat", body, frameSchema, (frame) => {

@@ -5,7 +5,7 @@ import { parseJson } from "../../util/validate.ts";
 import { readFrame } from "../endpoint.ts";
 import { brokenStreamError, classify, ProviderError } from "../errors.ts";
 import type { OnDelta, Reply } from "../model.ts";
-import { ReplyText } from "../reply_text.ts";
+import { ReasoningSplitter } from "../reasoning_splitter.ts";
 import { CallAssembler, callDelta } from "./call_assembler.ts";
 import { addDetail, type Detail } from "./request.ts";
 
@@ -35,7 +35,7 @@ export type StreamedReply = Omit<Reply, "usage"> & { usage: Usage | undefined };
 
 /** Reads one chat completion from its server-sent events. */
 export class CompletionStream {
-  readonly #text: ReplyText;
+  readonly #text: ReasoningSplitter;
   readonly #calls = new CallAssembler();
   readonly #details: Detail[] = [];
   readonly #parser = createParser({
@@ -51,7 +51,7 @@ export class CompletionStream {
   #plainBody: string | undefined = "";
 
   constructor(private readonly server: string, onDelta: OnDelta) {
-    this.#text = new ReplyText(onDelta);
+    this.#text = new ReasoningSplitter(onDelta);
   }
 
   /** Returns whether the reply is complete. The usage may still follow. */

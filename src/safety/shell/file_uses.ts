@@ -1,5 +1,5 @@
 import { basename } from "../../platform/paths.ts";
-import type { TreeUse } from "../floor/trees.ts";
+import type { TreeUse } from "../floor/recursive_operations.ts";
 import type { PolicyPaths } from "../policy.ts";
 import { ANYTHING_BELOW, type Step } from "./command_line.ts";
 import { readFind } from "./find.ts";

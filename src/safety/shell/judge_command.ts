@@ -1,6 +1,6 @@
 import { fileFloor } from "../floor/files.ts";
 import { isStream } from "../floor/system.ts";
-import { treeFloor } from "../floor/trees.ts";
+import { treeFloor } from "../floor/recursive_operations.ts";
 import { hasWildcard, matchesStars, unescapeGlob } from "../glob.ts";
 import { judgeFile } from "../judge_file.ts";
 import { coversPath } from "../path_rules.ts";

@@ -3,7 +3,7 @@ import { SettingsEditor } from "../../config/settings_editor.ts";
 import { applyAskRules, type Translation } from "../../extensions/claude_rules.ts";
 import { type ForeignSettings, foreignSettingsIn, readForeignSettings } from "../../extensions/foreign_settings.ts";
 import { describeHook, type Hook, hooksIn } from "../../extensions/hooks/hook_config.ts";
-import { entriesOf } from "../../extensions/loose.ts";
+import { entriesOf } from "../../extensions/lenient_config.ts";
 import { checkEntry, describeEntry } from "../../extensions/mcp/server_config.ts";
 import { skillsIn } from "../../extensions/prompts/discovery.ts";
 import { fileError, mayExist } from "../../platform/files.ts";

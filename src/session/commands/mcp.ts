@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import { SettingsEditor } from "../../config/settings_editor.ts";
-import { entriesOf } from "../../extensions/loose.ts";
+import { entriesOf } from "../../extensions/lenient_config.ts";
 import type { McpServer } from "../../extensions/mcp/server.ts";
 import { checkEntry, describeEntry, isDisabled, type ServerEntry } from "../../extensions/mcp/server_config.ts";
 import { costOf } from "../../extensions/prompt_section.ts";

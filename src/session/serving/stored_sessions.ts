@@ -2,7 +2,7 @@ import type { Environment } from "../../platform/environment.ts";
 import type { EventBody, SessionEvent } from "../../protocol/events.ts";
 import type { SessionSummary, StoredMessage } from "../../protocol/session_summary.ts";
 import type { Store } from "../../store/store.ts";
-import { asEvents } from "../reader.ts";
+import { asEvents } from "../history_reader.ts";
 import { overview, summarise } from "../summaries.ts";
 
 export type WaitingPrompt = Extract<SessionEvent, { type: "permission.requested" | "question.asked" }>;

@@ -27,11 +27,11 @@ export function restore(
   store: SnapshotStore,
   rescue?: RescueFolder,
 ): Map<string, RestoreFailure> {
-  return new Restore(root, changes.toSorted(byPath), store, rescue).run();
+  return new RestoreOperation(root, changes.toSorted(byPath), store, rescue).run();
 }
 
 /** Holds the state of one `restore` call. */
-class Restore {
+class RestoreOperation {
   readonly #failures = new Map<string, RestoreFailure>();
   /** The final mode of each folder, by absolute path. */
   readonly #modes = new Map<string, number>();

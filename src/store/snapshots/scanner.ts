@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { freeDisk } from "../../platform/disk_space.ts";
 import { ON_WINDOWS } from "../../platform/environment.ts";
-import { type FileStatus, FileStatusReader, hasType } from "../../platform/file_status.ts";
+import { type FileStat, hasType, StatReader } from "../../platform/file_stat.ts";
 import { mayExist } from "../../platform/files.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
@@ -49,12 +49,12 @@ interface Scan {
 
 /** How long a scan may block the event loop. */
 const SLICE_MS = 15;
-const NO_STATUS: FileStatus = { mode: 0, size: 0, inode: 0, mtime: 0, ctime: 0 };
+const NO_STATUS: FileStat = { mode: 0, size: 0, inode: 0, mtime: 0, ctime: 0 };
 
 /** Takes snapshots of one folder, reading only the entries whose status changed since the last snapshot. */
 export class TreeScanner {
   progress = "";
-  readonly #reader = new FileStatusReader();
+  readonly #reader = new StatReader();
   readonly #turnstile = new Mutex();
   #latest: { root: Entry | undefined; id: string | undefined; generation: string } | undefined;
   #isClosed = false;
@@ -112,7 +112,7 @@ export class TreeScanner {
     scan: Scan,
     path: string,
     name: string,
-    status: FileStatus,
+    status: FileStat,
     previous: Entry | undefined,
     like: Entry | undefined,
   ): Promise<Entry> {
@@ -154,7 +154,7 @@ export class TreeScanner {
   }
 
   /** Sockets, pipes and devices hold no content, and are left out. */
-  #file(scan: Scan, folder: string, name: string, status?: FileStatus, previous?: Entry): Entry | undefined {
+  #file(scan: Scan, folder: string, name: string, status?: FileStat, previous?: Entry): Entry | undefined {
     if (status && previous?.state === "saved" && !scan.isCopy && isFresh(previous, status)) {
       scan.bytes += status.size;
       return previous;
@@ -220,7 +220,7 @@ export class TreeScanner {
   }
 }
 
-function isFresh(entry: Entry | undefined, { ctime, mtime, size, inode, mode }: FileStatus): boolean {
+function isFresh(entry: Entry | undefined, { ctime, mtime, size, inode, mode }: FileStat): boolean {
   return entry !== undefined && entry.ctime === ctime && entry.mtime === mtime && entry.size === size &&
     entry.inode === inode && entry.mode === mode;
 }
@@ -229,7 +229,7 @@ function isFresh(entry: Entry | undefined, { ctime, mtime, size, inode, mode }: 
  * A file modified within the last tick of the file system's clock can change again without a new status. It gets an
  * impossible ctime, so that the next scan reads it again.
  */
-function settled(status: FileStatus, { startedAt }: Scan): FileStatus {
+function settled(status: FileStat, { startedAt }: Scan): FileStat {
   const tick = status.ctime % 1000 === 0 ? 2000 : 20;
   return status.ctime < startedAt - tick ? status : { ...status, ctime: -1 };
 }

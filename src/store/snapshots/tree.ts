@@ -1,9 +1,9 @@
-import { type FileStatus, hasType } from "../../platform/file_status.ts";
+import { type FileStat, hasType } from "../../platform/file_stat.ts";
 import { type Change, same, UNSAVED, type Version } from "./change.ts";
 import type { ContentStore } from "./contents.ts";
 
 /** A file, symlink or folder in a snapshot. Entries are immutable after a scan, so later snapshots share unchanged ones. */
-export interface Entry extends FileStatus {
+export interface Entry extends FileStat {
   name: string;
   state: "saved" | "excluded" | "unreadable" | "too large";
   /** The id of the content or of the folder's listing. Empty unless the entry is saved. */
@@ -19,7 +19,7 @@ export interface Difference {
 
 type StoredEntry = [string, Entry["state"], string, number, number, number, number, number];
 
-export function entryOf(name: string, status: FileStatus, state: Entry["state"], children?: Entry[]): Entry {
+export function entryOf(name: string, status: FileStat, state: Entry["state"], children?: Entry[]): Entry {
   const { mode, size, inode, mtime, ctime } = status;
   return { name, state, id: "", mode, size, inode, mtime, ctime, children };
 }

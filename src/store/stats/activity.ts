@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Activity, Counts } from "../../protocol/usage_report.ts";
 import { dayName } from "./calendar.ts";
-import { Durations, Groups } from "./meter.ts";
+import { DurationStats, MetersByName } from "./meter.ts";
 import { amount } from "./usage_lines.ts";
 
 const text = z.string();
@@ -22,7 +22,7 @@ export const eventLine = z.discriminatedUnion("type", [
 
 /** Counts occurrences by name. */
 class Counter {
-  readonly #names = new Groups(() => ({ count: 0 }));
+  readonly #names = new MetersByName(() => ({ count: 0 }));
 
   add(name: string): void {
     this.#names.of(name).count++;
@@ -35,7 +35,7 @@ class Counter {
 
 /** Totals the event log. */
 export class ActivityMeter {
-  readonly #tools = new Groups(() => ({ calls: 0, failed: 0, durations: new Durations() }));
+  readonly #tools = new MetersByName(() => ({ calls: 0, failed: 0, durations: new DurationStats() }));
   readonly #gate = new Counter();
   readonly #refusals = new Counter();
   readonly #retries = new Counter();

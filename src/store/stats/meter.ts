@@ -8,7 +8,7 @@ const BUCKET_GROWTH = Math.log(1.05);
 const BUCKETS = 350;
 
 /** Estimates latency percentiles from a histogram. */
-export class Durations {
+export class DurationStats {
   readonly #counts = new Uint32Array(BUCKETS);
   readonly #sums = new Float64Array(BUCKETS);
 
@@ -16,7 +16,7 @@ export class Durations {
     this.#fill(Math.min(BUCKETS - 1, Math.floor(Math.log1p(ms) / BUCKET_GROWTH)), 1, ms);
   }
 
-  merge(other: Durations): void {
+  merge(other: DurationStats): void {
     other.#counts.forEach((count, bucket) => this.#fill(bucket, count, other.#sums[bucket] ?? 0));
   }
 
@@ -41,7 +41,7 @@ type Sums = Omit<Tally, "latency" | "rating">;
 /** Totals the tokens, cost, latency and ratings of a set of requests. */
 export class Meter {
   readonly #sums: Sums = { requests: 0, input_tokens: 0, output_tokens: 0, cost_usd: 0, estimated_usd: 0 };
-  readonly #durations = new Durations();
+  readonly #durations = new DurationStats();
   #ratings = 0;
   #stars = 0;
 
@@ -84,7 +84,7 @@ const MAX_NAME_LENGTH = 200;
 const OTHERS = "(others)";
 
 /** Keeps one accumulator per name. A model can invent any number of tool names, so those past a limit share one. */
-export class Groups<T> {
+export class MetersByName<T> {
   readonly #groups = new Map<string, T>();
 
   constructor(private readonly create: () => T) {}

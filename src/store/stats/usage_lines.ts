@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { readLog } from "../jsonl_reader.ts";
-import { Groups, Meter } from "./meter.ts";
+import { Meter, MetersByName } from "./meter.ts";
 
 export interface UsageOrigin {
   session: string;
@@ -56,7 +56,7 @@ export async function lastRequestOf(path: string, session: string): Promise<Usag
 }
 
 export async function meanRatings(path: string): Promise<Map<string, number>> {
-  const models = new Groups(() => new Meter());
+  const models = new MetersByName(() => new Meter());
   const turns = new RatedTurns();
   await readLog(path, (value) => {
     const line = z.safeParse(usageLine, value).data;

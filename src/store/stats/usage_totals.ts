@@ -1,7 +1,7 @@
 import type * as z from "zod/mini";
 import type { Named, Tally, UsageReport } from "../../protocol/usage_report.ts";
 import { dayName, startOf, stepFor } from "./calendar.ts";
-import { Groups, Meter } from "./meter.ts";
+import { Meter, MetersByName } from "./meter.ts";
 import { RatedTurns, type usageLine } from "./usage_lines.ts";
 
 type Sums = Pick<UsageReport, "total" | "models" | "modes" | "efforts" | "by_day" | "timeline">;
@@ -9,9 +9,9 @@ type Sums = Pick<UsageReport, "total" | "models" | "modes" | "efforts" | "by_day
 /** Totals the usage log by model, mode, effort and day. */
 export class UsageTotals {
   readonly #total = new Meter();
-  readonly #models = new Groups((): { meter: Meter; billing?: string } => ({ meter: new Meter() }));
-  readonly #modes = new Groups(() => new Meter());
-  readonly #efforts = new Groups(() => new Meter());
+  readonly #models = new MetersByName((): { meter: Meter; billing?: string } => ({ meter: new Meter() }));
+  readonly #modes = new MetersByName(() => new Meter());
+  readonly #efforts = new MetersByName(() => new Meter());
   readonly #days = new Map<number, Meter>();
   readonly #turns = new RatedTurns();
 

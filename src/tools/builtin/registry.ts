@@ -9,7 +9,7 @@ import { globTool, grepTool, listTool, symbolsTool } from "./search_tools.ts";
 import { sessionsTool } from "./sessions.ts";
 import { bashTool, jobTool } from "./shell_tools.ts";
 import { todoTool } from "./todo.ts";
-import { useTool } from "./use.ts";
+import { useTool } from "./use_tool.ts";
 
 export function builtinTools(
   shell: Shell,

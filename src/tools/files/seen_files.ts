@@ -22,7 +22,7 @@ export interface SeenStorage {
 
 /** Tracks the file versions that the model has seen, so that it does not overwrite someone else's later changes. */
 export class SeenFiles {
-  readonly #fingerprints = new Fingerprints();
+  readonly #fingerprints = new FileFingerprints();
   /** How far a version has been read, page after page from its first line. */
   readonly #pages = new Map<string, { content: string; next: number }>();
   #loaded: Map<string, string[]> | undefined;
@@ -144,7 +144,7 @@ interface Fingerprint {
 const MISSING: Fingerprint = { content: "missing", unformatted: "missing" };
 
 /** Hashes file contents, and reads a file again only when its metadata has changed. */
-class Fingerprints {
+class FileFingerprints {
   readonly #cache = new Map<string, { stamp: string; fingerprint: Fingerprint }>();
 
   /** Returns undefined for anything that `write` would not replace. */

@@ -44,7 +44,7 @@ export interface OpenQuestion {
 }
 
 /** Queues the open questions and shows one at a time. A turn and a slash command can both be asking. */
-export class OpenQuestions {
+export class DialogQueue {
   #all: OpenQuestion[] = [];
 
   /** `onShown` is called whenever a different question is shown. */

@@ -166,19 +166,19 @@ type QuotedTest = { path: string; code: string };
 /** Returns the source of the first few failing tests. */
 export async function failingTests(project: ProjectCode, failure: TestFailure): Promise<QuotedTest[]> {
   const { tests, message } = await readFailure(project, failure);
-  const quoted = new Map<string, Quote>();
+  const quoted = new Map<string, LineExcerptBuilder>();
   const used = (): number => [...quoted.values()].reduce((sum, { bytes }) => sum + bytes, 0);
   for (const test of tests.slice(0, MAX_TESTS)) {
     if (TOTAL_BYTES - used() < MIN_BYTES) break;
     const text = project.text(test.path) ?? "";
-    const quote = quoted.getOrInsertComputed(test.path, () => new Quote(text.split("\n")));
+    const quote = quoted.getOrInsertComputed(test.path, () => new LineExcerptBuilder(text.split("\n")));
     for (const lines of await relevantLines(project, test, message)) quote.add(lines, TOTAL_BYTES - used());
   }
   return [...quoted].map(([path, { code }]) => ({ path, code })).filter(({ code }) => code);
 }
 
 /** Collects lines of one file, and renders them with `...` for each gap. */
-class Quote {
+class LineExcerptBuilder {
   readonly #chosen = new Map<number, string>();
   bytes = 0;
 

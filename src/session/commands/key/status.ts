@@ -1,7 +1,7 @@
 // The key status that /key, /key --why and /doctor show. Keys are always masked.
 import { KolkError, messageOf } from "../../../protocol/errors.ts";
 import type { View } from "../../../protocol/views.ts";
-import { serviceAt } from "../../../providers/hosted/services.ts";
+import { serviceAt } from "../../../providers/hosted/known_services.ts";
 import { CredentialsFile } from "../../../providers/keys/credentials_file.ts";
 import { KeyStore } from "../../../providers/keys/key_store.ts";
 import { endsChain, KEY_STORE, type KeyLink, linksOf } from "../../../providers/keys/lookup.ts";

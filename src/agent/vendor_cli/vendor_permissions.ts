@@ -18,7 +18,7 @@ import type { Turn } from "../turn.ts";
 import { exposureOf, guardedFiles } from "./guarded_files.ts";
 import type { OpenCall } from "./vendor_event_mapper.ts";
 
-export interface DoorkeeperParts {
+export interface VendorPermissionsDeps {
   policy(): Policy;
   approvals: KeptApprovals;
   quotas: Quotas;
@@ -37,7 +37,7 @@ export class VendorPermissions {
   /** By the CLI's call ids. `isVouchedFor` means that the user or a rule allowed the call, not just the tier. */
   readonly #admitted = new Map<string, { access: Access; isVouchedFor: boolean }>();
 
-  constructor(private readonly turn: Turn, private readonly deps: DoorkeeperParts) {}
+  constructor(private readonly turn: Turn, private readonly deps: VendorPermissionsDeps) {}
 
   /** Returns the real path that a call was allowed to change. */
   writes(id: string): string | undefined {

@@ -1,6 +1,6 @@
 import { tryOrUndefined } from "../util/attempt.ts";
 
-export interface FileStatus {
+export interface FileStat {
   mode: number;
   size: number;
   inode: number;
@@ -9,7 +9,7 @@ export interface FileStatus {
 }
 
 /** `missing` means that the name is gone, and `unreadable` that `lstat` failed for another reason. */
-export type StatusResult = FileStatus | "missing" | "unreadable";
+export type StatResult = FileStat | "missing" | "unreadable";
 
 const TYPE_BITS = 0o170000;
 const TYPES = { folder: 0o040000, file: 0o100000, link: 0o120000 } as const;
@@ -25,7 +25,7 @@ const STATX_BASIC_STATS = 0x7ff;
 /** These are the offsets in `struct statx`, in 32-bit words. */
 const FIELD = { mode: 7, inode: 8, size: 10, ctime: 24, mtime: 28 };
 
-export function hasType({ mode }: Pick<FileStatus, "mode">, type: keyof typeof TYPES): boolean {
+export function hasType({ mode }: Pick<FileStat, "mode">, type: keyof typeof TYPES): boolean {
   return (mode & TYPE_BITS) === TYPES[type];
 }
 
@@ -33,13 +33,13 @@ export function hasType({ mode }: Pick<FileStatus, "mode">, type: keyof typeof T
  * Reads the status of many files. On Linux it calls `statx` relative to the open folder, which is three times as fast
  * as `Deno.lstatSync` and gives the change time to the millisecond rather than to the second.
  */
-export class FileStatusReader {
+export class StatReader {
   #libc = Deno.build.os === "linux" ? tryOrUndefined(() => Deno.dlopen("libc.so.6", LIBC)) : undefined;
   readonly #encoder = new TextEncoder();
   readonly #path = new Uint8Array(8192);
   readonly #fields = new Uint32Array(64);
 
-  inFolder(folder: string, names: readonly string[]): StatusResult[] {
+  inFolder(folder: string, names: readonly string[]): StatResult[] {
     const calls = this.#libc?.symbols;
     const descriptor = calls?.open(this.#terminated(folder), O_PATH_CLOEXEC) ?? -1;
     if (!calls || descriptor < 0) return names.map((name) => lstat(`${folder}/${name}`));
@@ -57,7 +57,7 @@ export class FileStatusReader {
     this.#libc = undefined;
   }
 
-  #status(): FileStatus {
+  #status(): FileStat {
     return {
       mode: this.#word(FIELD.mode) & 0xffff,
       size: this.#long(FIELD.size),
@@ -85,7 +85,7 @@ export class FileStatusReader {
   }
 }
 
-function lstat(path: string): StatusResult {
+function lstat(path: string): StatResult {
   try {
     const { mode, size, ino, mtime, ctime, isDirectory, isSymlink, isFile } = Deno.lstatSync(path);
     const type = isSymlink ? TYPES.link : isDirectory ? TYPES.folder : isFile ? TYPES.file : 0;

@@ -41,7 +41,7 @@ interface OpenTurn {
 const PREPARE_AFTER_MS = 500;
 
 /** Records a session's file changes for /undo. The snapshot code is loaded only when it is needed. */
-export class UndoTracker implements ChangeTracker {
+export class SessionChangeTracker implements ChangeTracker {
   #turn: OpenTurn | undefined;
   #stopTimer: (() => void) | undefined;
   #services: Promise<UndoServices> | undefined;

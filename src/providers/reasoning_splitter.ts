@@ -13,7 +13,7 @@ const TAGS: readonly (readonly [open: string, close: string])[] = [
  * Separates a streamed reply's reasoning from its answer. A server without a reasoning parser leaves `<think>` at the
  * start of the content, possibly split across chunks. Later in the answer, the tag is ordinary text.
  */
-export class ReplyText {
+export class ReasoningSplitter {
   #text = "";
   #reasoning = "";
   #held = "";
