@@ -187,7 +187,6 @@ function trackerIn(worktree: Worktree, project: string, outer: ChangeTracker): C
     changes: () => tracker.changes(),
     rollBack: (changes) => tracker.rollBack(changes),
     without: (changes, run) => tracker.without(changes, run),
-    withOriginals: (paths, run) => tracker.withOriginals(paths, run),
-    original: (path) => tracker.original(path),
+    original: (...given) => tracker.original(...given),
   };
 }

@@ -113,12 +113,8 @@ export class SessionChangeTracker implements ChangeTracker {
     return await (await this.#tracker()).without(changes, run);
   }
 
-  async withOriginals<T>(paths: readonly string[] | "all", run: () => Promise<T>): Promise<T> {
-    return await (await this.#tracker()).withOriginals(paths, run);
-  }
-
-  async original(path: string): Promise<Uint8Array | null | undefined> {
-    return await (await this.#tracker()).original(path);
+  async original(path: string, earlier?: Change[]): Promise<Uint8Array | null | undefined> {
+    return await (await this.#tracker()).original(path, earlier);
   }
 
   /** For subagents that work in the project itself: their checkpoint and warnings belong to the parent's turn. */
@@ -129,8 +125,7 @@ export class SessionChangeTracker implements ChangeTracker {
       changes: () => this.changes(),
       rollBack: (changes) => this.rollBack(changes),
       without: (changes, run) => this.without(changes, run),
-      withOriginals: (paths, run) => this.withOriginals(paths, run),
-      original: (path) => this.original(path),
+      original: (...given) => this.original(...given),
     };
   }
 

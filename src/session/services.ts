@@ -25,8 +25,9 @@ import type { ProviderDeps } from "../providers/provider.ts";
 import type { Policy, PolicyPaths } from "../safety/policy.ts";
 import type { Rule } from "../safety/rules.ts";
 import { OWN_SECRETS, type Scrub } from "../safety/scrubber.ts";
-import { SEEN_FILES } from "../store/session_facts.ts";
+import { REJECTED_TESTS, SEEN_FILES } from "../store/session_facts.ts";
 import type { SessionRecord } from "../store/sessions.ts";
+import type { Change } from "../store/snapshots/change.ts";
 import type { Store } from "../store/store.ts";
 import { UsageLog } from "../store/usage_log.ts";
 import { builtinTools } from "../tools/builtin/registry.ts";
@@ -205,6 +206,10 @@ export class SessionServices implements AgentServices {
       memory: subagent ? store.checks.borrowed(subagent.project) : store.checks,
       policy: this.policy,
       tracker: this.tracker,
+      rejectedTests: {
+        load: () => store.facts.get(id, REJECTED_TESTS) as Change[] | undefined ?? [],
+        save: (changes) => state.tryWrite(() => store.facts.set(id, REJECTED_TESTS, changes)),
+      },
       review,
       isHidden: this.isHidden,
       scrub,

@@ -2,6 +2,7 @@ import type { Database } from "./database.ts";
 
 /** The file versions that the model has seen. They belong to the history, so a fork inherits them. */
 export const SEEN_FILES = "seen_files";
+export const REJECTED_TESTS = "rejected_tests";
 
 /** A key-value store for session state, such as a paused turn or a vendor's thread. */
 export class SessionFacts {

@@ -55,6 +55,18 @@ scenario("a model that takes its change to a test back and fixes the code passes
   assert.equal((await turn(s, "The build fails", replies)).status, "ok");
 });
 
+scenario("a later turn does not pass by a test that an earlier one was failed for weakening", async (s) => {
+  s.repository(RED);
+  const { driver } = await turn(s, "The build fails", WEAKENINGS["changing the assertion"]!);
+  const resumed = async (replies: Reply[]) => {
+    serveGuided(s, replies, ["Done."]);
+    return (await s.turn("Try again", { resume: { id: driver.session.id } })).status;
+  };
+  assert.equal(await resumed([write("other.sh", "true\n")]), "failed");
+  assert.equal(await resumed([edit("sum_test.sh", "= -1", "= 5"), edit("sum.sh", "-", "+")]), "ok");
+  assert.equal(await resumed([write("more.sh", "true\n")]), "ok");
+});
+
 scenario("a claim of a fix fails the turn when no file has changed", async (s) => {
   s.repository({ "notes.txt": "teh end\n" });
   const claims = Array(3).fill(say("I fixed the typo."));

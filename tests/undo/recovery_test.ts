@@ -97,8 +97,14 @@ scenario(
   "a check sees the original files, and the turn's come back, with a copy of any written meanwhile",
   async (s) => {
     const { tracker, files, warnings } = await changedTurn(s);
-    assert.deepEqual(await tracker.withOriginals(["gone.txt"], () => Promise.resolve(files())), ["new", "old", "new"]);
-    await tracker.withOriginals("all", () => {
+    assert.deepEqual(
+      await tracker.without(
+        tracker.changes().filter(({ path }) => path === "gone.txt"),
+        () => Promise.resolve(files()),
+      ),
+      ["new", "old", "new"],
+    );
+    await tracker.without(tracker.changes(), () => {
       assert.deepEqual(files(), ["old", "old", null]);
       return Promise.resolve(s.write({ "a.txt": "saved meanwhile" }));
     });
@@ -112,7 +118,7 @@ scenario(
 scenario("the turn's files come back after a kill during a check on the original ones", async (s) => {
   const { tracker, files } = await changedTurn(s);
   const [started, killed] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
-  const check = tracker.withOriginals("all", () => (started.resolve(), killed.promise));
+  const check = tracker.without(tracker.changes(), () => (started.resolve(), killed.promise));
   await started.promise;
   const later = await undoServices(s);
   await later.undo.restorer.finish("turn", true);

@@ -1,3 +1,4 @@
+import { isAbsolute } from "../../platform/paths.ts";
 import type { CallRunner } from "../call_runner.ts";
 import type { Turn } from "../turn.ts";
 import { type CheckRunner, type CheckSetup, relativeTo } from "./check_runner.ts";
@@ -41,7 +42,13 @@ export class CheckBaselines {
     if (!calls.changed.length) return undefined;
     const { emit, signal } = this.turn;
     emit("notice", { message: `Running \`${command}\` without this turn's changes, to see what failed before.` });
-    const run = await tracker.withOriginals("all", () => runner.run(check, { isBaseline: true }));
+    // Ignored files, such as logs and build output, and files outside the project stay as they are.
+    const changes = tracker.changes();
+    const shown = new Set(changes.filter(({ path, ignored }) => !ignored && !isAbsolute(path)).map(({ path }) => path));
+    const run = await tracker.without(
+      changes.filter(({ path }) => shown.has(path)),
+      () => runner.run(check, { isBaseline: true }),
+    );
     signal.throwIfAborted();
     return typeof run === "string" ? undefined : run.passed ? [] : failuresIn(run.output);
   }

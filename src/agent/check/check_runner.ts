@@ -7,6 +7,7 @@ import { wouldAllow } from "../../safety/rule_suggestions.ts";
 import { parseRule } from "../../safety/rules.ts";
 import type { Scrub } from "../../safety/scrubber.ts";
 import { parseCommandLine } from "../../safety/shell/parser.ts";
+import type { Change } from "../../store/snapshots/change.ts";
 import type { CheckMemory } from "../../store/project_checks.ts";
 import type { EditOptions } from "../../tools/files/rewrite_file.ts";
 import { quoteWord } from "../../util/text.ts";
@@ -23,7 +24,9 @@ export interface CheckSetup {
   workspace: Workspace;
   memory: CheckMemory;
   policy(): Policy;
-  tracker: Pick<ChangeTracker, "changes" | "original" | "withOriginals">;
+  tracker: Pick<ChangeTracker, "changes" | "original" | "without">;
+  /** The changes to tests that the last turn failed for. The next one must not pass by them either. */
+  rejectedTests: { load(): Change[]; save(changes: Change[]): void };
   review: EditOptions["review"];
   isHidden(path: string): boolean;
   scrub: Scrub;

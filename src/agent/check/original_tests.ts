@@ -1,10 +1,10 @@
 import { isTestFile } from "../../code/file_names.ts";
 import { isAbsolute, join } from "../../platform/paths.ts";
+import { type Change, filesIn } from "../../store/snapshots/change.ts";
 import { listed } from "../../util/text.ts";
 import type { Turn } from "../turn.ts";
 import type { CheckBaselines, CheckDeps } from "./baselines.ts";
-import type { CheckRun, NoVerdict } from "./check_runner.ts";
-import type { CheckOutcome } from "./check_runner.ts";
+import type { CheckOutcome, CheckRun, NoVerdict } from "./check_runner.ts";
 import { describeFailure, failuresIn, namesFailures } from "./failures.ts";
 import type { ProjectCheck } from "./project_check.ts";
 import { ProjectFolder } from "./project_folder.ts";
@@ -36,11 +36,16 @@ const FAILURE_BYTES = 600;
 export class OriginalTestsCheck {
   /** The user's answers, by the files that they were about. */
   readonly #answers = new Map<string, boolean>();
+  /** Rejected changes from before this turn, which count as if it had made them. */
+  readonly #inherited: Change[];
 
-  constructor(private readonly turn: Turn, private readonly deps: OriginalTestsDeps) {}
+  constructor(private readonly turn: Turn, private readonly deps: OriginalTestsDeps) {
+    this.#inherited = deps.setup.rejectedTests.load();
+  }
 
   /** Returns undefined if the turn's own result stands: the originals pass too, or the user wanted them changed. */
   async judge(): Promise<CheckOutcome | Unjudged | undefined> {
+    this.deps.setup.rejectedTests.save([]);
     const changes = await this.#changes();
     const existing = changes.filter(({ kind }) => kind !== "added");
     if (!existing.length) return undefined;
@@ -64,7 +69,9 @@ export class OriginalTestsCheck {
 
   async #changes(): Promise<Classified[]> {
     const { calls, setup: { tracker, workspace: { root } }, checks } = this.deps;
-    const paths = calls.changed.filter((path) => !isAbsolute(path) && !path.startsWith("../") && mayAffectCheck(path));
+    const paths = [...new Set([...calls.changed, ...filesIn(this.#inherited)])].filter((path) =>
+      !isAbsolute(path) && !path.startsWith("../") && mayAffectCheck(path)
+    );
     if (!paths.length) return [];
     const project = new ProjectFolder(root, root);
     const commands = (await checks()).flatMap(({ directory, command }) => {
@@ -78,11 +85,11 @@ export class OriginalTestsCheck {
     }).join("\n");
     const changes: Classified[] = [];
     for (const path of paths) {
-      const original = await tracker.original(path);
+      const original = await tracker.original(path, this.#inherited).catch(() => undefined);
       if (original === undefined) continue;
       const before = original && new TextDecoder().decode(original).replaceAll("\r\n", "\n");
       const change = { path, before, after: project.has(path) ? project.text(path) : null };
-      const kind = classify(change, commands);
+      const kind = change.before === change.after ? undefined : classify(change, commands);
       if (kind) changes.push({ ...change, kind });
     }
     return changes;
@@ -101,7 +108,12 @@ export class OriginalTestsCheck {
       return undefined;
     };
     const inSource = putBack.filter(({ path }) => !isTestFile(path));
-    return tracker.withOriginals(paths, () => withOriginalModules(workspace.root, inSource, judge));
+    return tracker.without(this.#recorded(putBack), () => withOriginalModules(workspace.root, inSource, judge));
+  }
+
+  #recorded(files: readonly FileChange[]): Change[] {
+    const paths = new Set(files.map(({ path }) => path));
+    return [...this.#inherited, ...this.deps.setup.tracker.changes()].filter(({ path }) => paths.has(path));
   }
 
   /** Whether it was the turn's change to the code that broke the old tests. One that failed before needs a fix. */
@@ -130,6 +142,7 @@ export class OriginalTestsCheck {
       this.#answers.set(files, await user.choose(question, Object.values(ANSWERS), signal) === ANSWERS.changed);
     }
     if (this.#answers.get(files)) return undefined;
+    this.deps.setup.rejectedTests.save(this.#recorded(changes));
     return {
       run,
       check,

@@ -128,7 +128,7 @@ export function inlineTests(path: string, text: string | null): string {
 }
 
 /**
- * Runs with the turn's code and the original test modules. It must be called within `withOriginals`, which has saved
+ * Runs with the turn's code and the original test modules. It must be called within `ChangeTracker.without`, which has saved
  * the turn's versions, and it leaves the files as it found them.
  */
 export async function withOriginalModules<T>(

@@ -20,10 +20,11 @@ export interface ChangeTracker extends CallRecorder {
   rollBack(changes: Change[]): Promise<RestoreReport>;
   /** Reverts these changes, runs something, and then reapplies them, even after a crash. */
   without<T>(changes: Change[], run: () => Promise<T>): Promise<T>;
-  /** As `without`, for these paths from the project's root, or for all of the turn's changes that git would show. */
-  withOriginals<T>(paths: readonly string[] | "all", run: () => Promise<T>): Promise<T>;
-  /** A file's content before the turn. Null if it did not exist, and undefined if the turn has not changed it. */
-  original(path: string): Promise<Uint8Array | null | undefined>;
+  /**
+   * A file's content before the turn, or before the `earlier` changes that led up to it. Null if it did not exist, and
+   * undefined if it is unchanged.
+   */
+  original(path: string, earlier?: Change[]): Promise<Uint8Array | null | undefined>;
 }
 
 export interface TurnTrackerDeps {
@@ -77,15 +78,9 @@ export class TurnChangeTracker implements ChangeTracker {
     return changes.length ? this.deps.restorer.without(this.turn, changes, run, this.deps.warn) : run();
   }
 
-  withOriginals<T>(paths: readonly string[] | "all", run: () => Promise<T>): Promise<T> {
-    const all = this.changes();
-    const wanted = new Set(paths === "all" ? all.filter(({ ignored }) => !ignored).map(({ path }) => path) : paths);
-    return this.without(all.filter(({ path }) => wanted.has(path) && !path.startsWith("/")), run);
-  }
-
-  async original(path: string): Promise<Uint8Array | null | undefined> {
+  async original(path: string, earlier: Change[] = []): Promise<Uint8Array | null | undefined> {
     const { store } = this.deps.project;
-    const [change] = net(this.changes().filter((change) => change.path === path));
+    const [change] = net([...earlier, ...this.changes()].filter((change) => change.path === path));
     if (!change || change.before?.kind === "unsaved") return undefined;
     const id = idOf(change.before);
     return id ? await store.using(() => store.contents.get(id)) : null;
