@@ -28,7 +28,7 @@ export class Verifier {
     if (state !== "red" || this.#checked?.isRequested) return undefined;
     return this.#checked?.reason ??
       (note
-        ? `\`${command}\` fails, but ${note}. To fix the tests, ask kolk to do so.`
+        ? `\`${command}\` fails: ${note}. Ask kolk to fix the tests if you want them fixed.`
         : `\`${command}\` still fails. Give the model a hint with 'kolk -r', or use a stronger one.`);
   }
 

@@ -125,7 +125,7 @@ export class ChangeRecorder {
     if (isOff) return await unsaved('"undo" is false in the settings');
 
     const taken = await store.using(async () => {
-      const snapshot = await this.#takeWithProgress(call);
+      const snapshot = await this.#withProgress(abortable(project.take(), call.signal), call);
       await this.#recordBetweenCommands(snapshot);
       return { snapshot, entry: log.add(call.turn, root, NOTHING, snapshot.id) };
     }).catch((error) => (call.signal.throwIfAborted(), messageOf(error)));
@@ -145,7 +145,7 @@ export class ChangeRecorder {
       const running = jobs();
       // If this fails, the entry stays open, and is completed like that of a kolk that was killed.
       await store.using(async () => {
-        const { root: after } = await project.take({ like: before });
+        const { root: after } = await this.#withProgress(project.take({ like: before }), call);
         const found = await project.compare(before, after);
         const recorded = this.#record(call.turn, entry, { ...found, changes: markNamed(root, named, found.changes) });
         const nested = log.of(call.turn).changes.map(({ path }) => path);
@@ -223,9 +223,8 @@ export class ChangeRecorder {
     if (concurrent.length) log.add(last.turn, root, { ...NOTHING, concurrent });
   }
 
-  async #takeWithProgress({ signal, emit }: TrackingContext): Promise<Snapshot> {
+  async #withProgress(taking: Promise<Snapshot>, { emit }: TrackingContext): Promise<Snapshot> {
     const { project } = this.deps;
-    const taking = abortable(project.take(), signal);
     for (let wait = PROGRESS_MS.first;; wait = PROGRESS_MS.later) {
       const snapshot = await within(wait, taking);
       if (snapshot) return snapshot;

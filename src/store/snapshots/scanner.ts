@@ -6,6 +6,7 @@ import { mayExist } from "../../platform/files.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { Mutex } from "../../util/mutex.ts";
+import { formatSize } from "../../util/text.ts";
 import { CHUNK_BYTES } from "./contents.ts";
 import type { TreeLimits } from "./limits.ts";
 import type { SnapshotStore } from "./snapshot_store.ts";
@@ -179,7 +180,8 @@ export class TreeScanner {
     const free = wanted > CHUNK_BYTES ? freeDisk(folder) ?? Infinity : Infinity;
     let room = Math.min(maxBytes - scan.bytes, free / 2);
     if (wanted > room) scan.unread.sort((a, b) => a.entry.size - b.entry.size);
-    for (const [done, { path, entry }] of scan.unread.entries()) {
+    const [total, roomAtStart] = [formatSize(Math.min(wanted, room)), room];
+    for (const { path, entry } of scan.unread) {
       const absolute = `${this.folder.root}/${path}`;
       const fits = entry.size <= Math.max(room, 0);
       if (fits && hasType(entry, "link")) {
@@ -187,8 +189,8 @@ export class TreeScanner {
         if (target !== undefined) entry.id = contents.queue(new TextEncoder().encode(target));
       } else if (fits) {
         const saving = contents.queueFile(absolute, entry.size);
-        for (let step = saving.next();; step = saving.next()) {
-          if (Date.now() > scan.yieldAt) await this.#yield(scan, `${done} of ${scan.unread.length} files saved`);
+        for (let step = saving.next(), done = roomAtStart - room;; step = saving.next(), done += CHUNK_BYTES) {
+          if (Date.now() > scan.yieldAt) await this.#yield(scan, `${formatSize(done)} of ${total}`);
           if (!step.done) continue;
           entry.id = step.value ?? "";
           break;

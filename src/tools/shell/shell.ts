@@ -25,6 +25,8 @@ const UNATTENDED = {
   GIT_EDITOR: "true",
   GIT_SEQUENCE_EDITOR: "true",
   GIT_TERMINAL_PROMPT: "0",
+  // Its notice would bury the end of a failing test run.
+  NPM_CONFIG_UPDATE_NOTIFIER: "false",
   DEBIAN_FRONTEND: "noninteractive",
   PYTHONUNBUFFERED: "1",
 };
