@@ -1,8 +1,7 @@
 // Catches words such as `version` or `stats`, which are meant for kolk and should not be sent to a model.
-import { diffChars } from "diff";
 import { usageError } from "../protocol/errors.ts";
 import { containsKey } from "../protocol/key_redaction.ts";
-import { BUILTIN_COMMANDS } from "../session/commands/registry.ts";
+import { BUILTIN_COMMANDS, COMMAND_SYNONYMS, isTypoOf } from "../session/commands/registry.ts";
 import { VERB_NAMES } from "./flags.ts";
 
 const CLI_EQUIVALENTS = new Map([
@@ -11,14 +10,6 @@ const CLI_EQUIVALENTS = new Map([
   ["completion", "help --completions bash"],
   ["completions", "help --completions bash"],
 ]);
-
-const ALIASES = new Map(Object.entries({
-  dashboard: "dash",
-  keys: "key",
-  login: "plogin",
-  models: "model",
-  upgrade: "update",
-}));
 
 /** Commands whose name cannot start a two-word prompt, unlike "update" in `kolk update readme`. */
 const NOUNS = [
@@ -49,7 +40,7 @@ export function rejectMistypedCommand(words: readonly string[]): void {
  */
 export function slashCommandHint(words: readonly string[], flag?: string): string | undefined {
   const [word = "", second, third] = words.map((each) => each.toLowerCase());
-  const command = BUILTIN_COMMANDS.find(({ name }) => name === (ALIASES.get(word) ?? word));
+  const command = BUILTIN_COMMANDS.find(({ name }) => name === (COMMAND_SYNONYMS.get(word) ?? word));
   if (!command) return undefined;
   const { name, usage = "" } = command;
   const actions: string[] = usage.replace(/<[^>]*>/g, "").match(/[\w-]+/g) ?? [];
@@ -64,11 +55,5 @@ export function slashCommandHint(words: readonly string[], flag?: string): strin
 
 function cliEquivalent(word: string): string | undefined {
   return CLI_EQUIVALENTS.get(word) ??
-    (isNearly(word, "version") ? "--version" : VERB_NAMES.find((verb) => isNearly(word, verb)));
-}
-
-/** At most one letter is missing, extra, wrong or misplaced. */
-function isNearly(word: string, target: string): boolean {
-  const shared = diffChars(word, target).filter(({ added, removed }) => !added && !removed);
-  return Math.max(word.length, target.length) - shared.reduce((sum, { count }) => sum + count, 0) <= 1;
+    (isTypoOf(word, "version") ? "--version" : VERB_NAMES.find((verb) => isTypoOf(word, verb)));
 }

@@ -9,9 +9,11 @@ export function viewToText(view: View): string {
     case "diff":
       return view.patch.replace(/\n$/, "");
     case "picker": {
-      const rows = view.options.map(({ label, current, detail }) =>
-        `${current ? "*" : " "} ${label}${detail ? `  (${detail})` : ""}`
-      );
+      // Text cannot be picked from, so a row shows its command unless the label is the command's argument.
+      const rows = view.options.map(({ label, command, current, detail }) => {
+        const prefix = command.endsWith(` ${label}`) ? "" : `${command}  `;
+        return `${current ? "*" : " "} ${prefix}${label}${detail ? `  (${detail})` : ""}`;
+      });
       return printable([`${view.title}:`, ...rows].join("\n"));
     }
     case "table": {

@@ -202,7 +202,8 @@ export class SessionView {
         if (option) this.run(option.command);
       });
     } else if (!quietly && message !== "") this.pane.transcript.add({ kind: "view", view });
-    if (name === "help") {
+    // The keys follow the full list, but not the help for one command.
+    if (name === "help" && view.kind === "table" && view.rows.length > 1) {
       this.pane.transcript.add({ kind: "view", view: { kind: "table", columns: ["key", "action"], rows: KEY_HELP } });
     }
     if (!quietly && activity.turnStartedAt === undefined) this.pane.viewport.showFrom(firstNew);

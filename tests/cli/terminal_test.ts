@@ -61,6 +61,14 @@ for (const args of [["Go"], ["-p", "Go"]]) {
   });
 }
 
+scenario("a shell command is not sent to the model", async (s) => {
+  const server = s.serve([]);
+  const kolk = start(s);
+  await kolk.on(PROMPT, "!git status\r");
+  await kolk.on("only in the full-screen interface");
+  assert.equal(server.requests.length, 0);
+});
+
 scenario("a line entered during a turn is the next prompt, and Up recalls it", async (s) => {
   const model = slowModel(s, say("First."));
   const kolk = start(s, "Go");

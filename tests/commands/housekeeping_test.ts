@@ -65,7 +65,7 @@ scenario("/config changes one key, keeps the rest of the file, and writes nothin
 scenario("/doctor says what it found, with or without a server, and never a key", async (s) => {
   s.env.KOLK_API_KEY = ["sk", "not-a-real-key-0123456789"].join("-");
   const found = await said(await s.open(), "/doctor");
-  assert.match(found, /answers, with 1 model.*window of 32768.*"KOLK_API_KEY","set".*git version/);
+  assert.match(found, /is reachable, with 1 model.*window of 32768.*"KOLK_API_KEY","set".*git version/);
   assert.ok(!found.includes(s.env.KOLK_API_KEY));
   s.server.stop();
   assert.match(await said(await s.open(), "/doctor"), /✗ Cannot connect.*database/);
@@ -167,4 +167,23 @@ scenario("a fork takes no id, and a title's control characters do not get throug
     assert.equal(stdout.trim().split("\n").length, 2);
     assert.ok(stdout.includes("[31m it") && !stdout.includes("\x1b"), stdout);
   }
+});
+
+scenario("/help describes one command, and an unknown command gets a suggestion", async (s) => {
+  const driver = await s.open();
+  const help = await said(driver, "/help /undo");
+  assert.match(help, /Undo the last turns/);
+  assert.doesNotMatch(help, /\/jobs/);
+  for (const [typed, meant] of Object.entries({ udno: "undo", modl: "model", cost: "stats", zebra: undefined })) {
+    assert.equal(/Did you mean \/(\w+)/.exec(JSON.stringify(await driver.command(`/${typed}`)))?.[1], meant);
+  }
+});
+
+scenario("printed lists say how to pick a row, or that nothing matches", async (s) => {
+  s.serve([]);
+  await s.prompt("first");
+  await s.prompt("second", "-r");
+  assert.match((await s.prompt("/back", "-r")).stdout, /\/undo 1 +second\n +\/undo 2 +first/);
+  assert.match((await s.prompt("/sessions search zebra")).stdout, /No sessions match "zebra"/);
+  assert.match((await s.prompt("/retry stronger", "-r")).stderr, /no other model is available as "stronger"/);
 });

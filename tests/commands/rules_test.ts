@@ -116,6 +116,18 @@ scenario("planning lasts one turn, unless it is kept on", async (s) => {
   assert.deepEqual([await tries("/plan three"), await tries("four")], [false, true]);
 });
 
+scenario("/plan go carries out the latest plan, and never repeats an ordinary request", async (s) => {
+  s.serve([]);
+  await s.prompt("delete the drafts");
+  assert.match((await s.prompt("/plan go", "-r")).stderr, /no plan yet/);
+  await s.prompt("/plan", "-r");
+  await s.prompt("add a discount", "-r");
+  await s.prompt("/plan off", "-r");
+  await s.prompt("what is a discount?", "-r");
+  await s.prompt("/plan go", "-r");
+  assert.match(s.server.messages.at(-1).content, /carry out your plan.*\nadd a discount/);
+});
+
 scenario(
   "in a one-shot run the plan is the answer, and /plan go carries it out, also for a guided model",
   async (s) => {

@@ -184,7 +184,7 @@ scenario("backfill embeds what lacks a vector of the present model, when asked o
   embedder.isInstalled = false;
   assert.match(await run(driver, "/memory backfill", "failed"), /ollama pull nomic-embed-text/);
   embedder.isInstalled = true;
-  assert.match(await run(driver, "/memory backfill"), /Made 3 embeddings.*memory.semantic.enabled/);
+  assert.match(await run(driver, "/memory backfill"), /Created 3 embeddings.*memory.semantic.enabled/);
   assert.match(await run(driver, "/memory backfill"), /Every memory has/);
 
   semantic(s, { autoBackfillOnStart: true, embeddingModel: "other" });
@@ -196,7 +196,7 @@ scenario("one memory that the embedding model refuses does not hold up the other
   const { embedder } = serve(s);
   const driver = await save(s, [...FACTS, "poison"]);
   embedder.intercept = (input) => input.join().includes("poison") ? fail(500, "unsupported value: NaN") : undefined;
-  assert.match(await run(driver, "/memory backfill", "failed"), /Made 3 embeddings, but.*NaN/);
+  assert.match(await run(driver, "/memory backfill", "failed"), /Created 3 embeddings, but.*NaN/);
   assert.deepEqual(FACTS.filter((fact) => !embedder.texts.join().includes(fact)), []);
 });
 

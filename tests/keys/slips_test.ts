@@ -39,5 +39,5 @@ scenario("with a damaged store, --why still shows the links", async (s) => {
   s.write({ [STORE]: "{" });
   const { code, stderr } = await s.kolk("-p", "/key --why groq");
   assert.equal(code, 1);
-  assert.match(stderr, /credentials\.json[^]*GROQ_API_KEY: nothing\n.*the store: ✗/);
+  assert.match(stderr, /credentials\.json[^]*GROQ_API_KEY: not set\n.*key store: ✗/);
 });

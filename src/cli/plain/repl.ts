@@ -39,7 +39,9 @@ export function runRepl(launch: Launch): Promise<number> {
     for (let prompt = invocation.prompt ?? await input.next(); prompt !== undefined; prompt = await input.next()) {
       if (/^\s*\/(exit|quit)\s*$/i.test(prompt)) break;
       if (!prompt.trim()) continue;
-      await sendPrompt(session, { type: "turn.start", data: { prompt } }, { env: launch.env, keyboard })
+      // A shell command must not reach the model as if it were a request.
+      const data = { prompt: prompt.replace(/^!/, "/shell ") };
+      await sendPrompt(session, { type: "turn.start", data }, { env: launch.env, keyboard })
         .then(async (pairing) => pairing && terminal.note(await pages.pair(pairing)))
         .catch((error) => terminal.note(`kolk: ${asKolkError(error).message}`, "red"));
     }

@@ -70,7 +70,7 @@ export async function endpointKey(
 }
 
 export const GENERAL_KEY_VARIABLE = "KOLK_API_KEY";
-export const KEY_STORE = "the store";
+export const KEY_STORE = "key store";
 
 /** One place in the lookup chain. The lookup stops at the first link that holds a key or is broken. */
 export type KeyLink =

@@ -23,7 +23,7 @@ export const configCommand: SlashCommand<Uses> = {
     if (action === "set" && key.toLowerCase() === "theme") return keepTheme(written, context);
     if (action === "set" && key && written) return set(key, parseJson(written) ?? written, context);
     if (action === "unset" && key) return unset(key, context);
-    throw usageError(`Use /config ${USAGE}.`);
+    throw usageError(`Usage: /config ${USAGE}`);
   },
 };
 
@@ -40,13 +40,13 @@ async function keepTheme(name: string, context: Context): Promise<Answer> {
 async function set(key: string, value: unknown, context: Context): Promise<Answer> {
   const { scrub } = context.services;
   await write(key, value, context);
-  return report(`Set ${key} to ${scrub(JSON.stringify(value))}`, key, context);
+  return report(`Set ${key} to ${scrub(JSON.stringify(value))} in`, key, context);
 }
 
 async function unset(key: string, context: Context): Promise<Answer> {
   const { paths } = context.services;
   return await write(key, undefined, context)
-    ? report(`Removed ${key}`, key, context)
+    ? report(`Removed ${key} from`, key, context)
     : text(`${key} is not set in ${paths.settings}, so nothing has changed. /config lists the settings.`);
 }
 
@@ -61,7 +61,7 @@ async function write(key: string, value: unknown, context: Context): Promise<boo
 }
 
 function report(done: string, key: string, { services: { paths } }: Context): Answer {
-  return text(`${done} in ${paths.settings}.${appliesImmediately(key) ? "" : " It takes effect in the next session."}`);
+  return text(`${done} ${paths.settings}.${appliesImmediately(key) ? "" : " It takes effect in the next session."}`);
 }
 
 /** A paused turn in this session may be waiting for one of these settings. */

@@ -50,7 +50,7 @@ export const deviceCommands: readonly SlashCommand<"sessionId" | "state" | "stor
       ) => [device.id, device.name, describeDeviceAccess(device), localTime(device.paired_at)]);
       return { kind: "table", columns: ["id", "device", "access", "paired"], rows };
     }
-    if (action !== "revoke" || !id) throw usageError("Use /devices, or /devices revoke <id>, or /devices revoke all.");
+    if (action !== "revoke" || !id) throw usageError("Usage: /devices [revoke <id> | revoke all]");
     const revoked = all.filter((device) => id === "all" || device.id === id);
     if (!revoked.length && id !== "all") {
       throw usageError(`Unknown device "${oneLine(id, 40)}". /devices lists the ids.`);

@@ -47,7 +47,9 @@ async function serverAndModel(context: Context): Promise<Finding[]> {
   const { models } = context.services;
   const server = await orProblem(async () => {
     const provider = await models.providers.provider(SERVER);
-    return `${provider.server} answers, with ${plural((await provider.listModels(context.signal)).length, "model")}`;
+    return `${provider.server} is reachable, with ${
+      plural((await provider.listModels(context.signal)).length, "model")
+    }`;
   });
   const model = await orProblem(async () => {
     const { window, guided } = await models.model(context.signal);
@@ -97,7 +99,7 @@ async function machine({ services: { env, shell } }: Context): Promise<Finding[]
   const size = tryOrUndefined(() => Deno.consoleSize());
   const terminal = [
     `TERM=${env.TERM ?? ""}`,
-    size ? `${size.columns}×${size.rows}` : "no screen",
+    size ? `${size.columns}×${size.rows}` : "not a terminal",
     env.NO_COLOR && "NO_COLOR",
     env.TMUX && "in tmux",
     env.SSH_TTY && "over SSH",

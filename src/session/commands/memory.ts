@@ -49,11 +49,11 @@ async function backfill({ signal, progress, services: { settings, context: provi
     signal,
     (done, all) => progress(`embedding ${done} of ${all} memories`),
   );
-  if (refusal) throw new KolkError(`Made ${plural(made, "embedding")}, but not every memory has one. ${refusal}`);
+  if (refusal) throw new KolkError(`Created ${plural(made, "embedding")}, but not every memory has one. ${refusal}`);
   const unused = settings.memory?.semantic?.enabled
     ? ""
-    : " They are ranked by meaning once memory.semantic.enabled is true.";
-  return text(`${made ? `Made ${plural(made, "embedding")}.` : "Every memory has its embedding."}${unused}`);
+    : " To search by meaning, set memory.semantic.enabled to true.";
+  return text(`${made ? `Created ${plural(made, "embedding")}.` : "Every memory has an embedding."}${unused}`);
 }
 
 function tableOf(memories: Memory[], whenEmpty: string): Answer {

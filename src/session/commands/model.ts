@@ -37,7 +37,7 @@ export const modelCommand: SlashCommand<"clock" | "models" | "paths" | "settings
 
 export const ladderCommand: SlashCommand<"clock" | "models" | "settings" | "store"> = {
   name: "ladder",
-  summary: "Show the models above and below this one, from strong to cheap",
+  summary: "Show the models above and below this one, from strongest to cheapest",
   async run(_, context): Promise<Answer> {
     const { signal, services: { models, settings } } = context;
     const [route, { candidates }] = await Promise.all([
@@ -50,7 +50,12 @@ export const ladderCommand: SlashCommand<"clock" | "models" | "settings" | "stor
       const message = `"${entry}" in your ladder is skipped because no provider lists it. /model shows the names.`;
       context.emit("warning", { message });
     }
-    return pickerOf("From strong to cheap", ladderOf<Candidate>(own, candidates, settings.ladders), route, context);
+    return pickerOf(
+      "Models, from strongest to cheapest",
+      ladderOf<Candidate>(own, candidates, settings.ladders),
+      route,
+      context,
+    );
   },
 };
 
@@ -80,6 +85,9 @@ async function list(context: CommandContext<"clock" | "models" | "store">, { qui
   const [first] = problems;
   if (first && !candidates.length) throw new KolkError(first.why);
   if (!quiet) { for (const { provider, why } of problems) emit("notice", { message: `${provider}: ${why}` }); }
+  if (!candidates.length && !quiet) {
+    return text("No models found. Download one with /localia pull <model>, or add an API key with /key.");
+  }
   return pickerOf("Models", candidates, current, context);
 }
 

@@ -39,7 +39,7 @@ export const rememberCommand: SlashCommand<"paths"> = {
     } catch (error) {
       throw fileError(`use ${notes}`, error);
     }
-    return text(`Noted in ${notes}`);
+    return text(`Added to ${notes}`);
   },
 };
 

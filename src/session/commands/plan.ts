@@ -13,8 +13,8 @@ export const planCommand: SlashCommand<"sessionId" | "store"> = {
       context.changeSettings({ plan: word !== "off" });
       return text(
         word === "off"
-          ? "Planning is off."
-          : "Planning is on: turns are read-only. /plan go carries out the plan; /plan off discards it.",
+          ? "Plan mode is off."
+          : "Plan mode is on: turns are read-only. /plan go carries out the plan; /plan off discards it.",
       );
     }
     context.refuseIfRelayed();
@@ -29,7 +29,7 @@ export const planCommand: SlashCommand<"sessionId" | "store"> = {
 
 /** The prompt repeats the request, because a guided model is shown the files that its prompt names. */
 function carryOutPrompt(store: Store, session: string): string {
-  const [last] = store.checkpoints.active(session);
+  const last = store.checkpoints.active(session).find(({ planned }) => planned);
   if (!last) throw usageError("There is no plan yet. Ask for one with /plan <prompt>; in a one-shot run, add -r.");
   return `Now carry out your plan for this request:\n${last.prompt}`;
 }

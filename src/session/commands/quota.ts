@@ -14,7 +14,7 @@ export const quotaCommand: SlashCommand<"quotas"> = {
     if (args) {
       refuseIfRelayed();
       quotas.renew(quotas.tools);
-      return text("This session's quotas are renewed.");
+      return text("Reset this session's quotas.");
     }
     const rows = [...new Set(["bash", "fetch", ...quotas.tools])].map((tool) => {
       const { perMinute, perSession } = quotas.limits(tool);

@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import type { PromptLibrary } from "../../extensions/prompts/library.ts";
 import { type PromptFile, slug } from "../../extensions/prompts/prompt_file.ts";
 import { asKolkError, KolkError, usageError } from "../../protocol/errors.ts";
@@ -7,7 +8,14 @@ import type { View } from "../../protocol/views.ts";
 import { oneLine } from "../../util/text.ts";
 import { checkCommand } from "./check.ts";
 import { indexCommand } from "./code_index.ts";
-import { type CommandContext, type ServiceName, type SlashCommand, text, type TurnCommand } from "./command.ts";
+import {
+  type CommandContext,
+  firstWord,
+  type ServiceName,
+  type SlashCommand,
+  text,
+  type TurnCommand,
+} from "./command.ts";
 import { configCommand } from "./config.ts";
 import { compactCommand, contextCommand } from "./context.ts";
 import { continueCommand } from "./continue.ts";
@@ -34,6 +42,16 @@ import { skillsCommand } from "./skills.ts";
 import { backCommand, undoCommands } from "./undo.ts";
 import { updateCommand } from "./update.ts";
 
+/** What other tools call kolk's commands. These names are only suggested, and never run. */
+export const COMMAND_SYNONYMS: ReadonlyMap<string, string> = new Map(Object.entries({
+  cost: "stats",
+  dashboard: "dash",
+  keys: "key",
+  login: "plogin",
+  models: "model",
+  upgrade: "update",
+}));
+
 function helpView(commands: readonly SlashCommand<ServiceName>[]): View {
   const rows = commands.map(({ name, usage, summary }) => [usage ? `/${name} ${usage}` : `/${name}`, summary]);
   return { kind: "table", columns: ["command", "description"], rows };
@@ -41,8 +59,12 @@ function helpView(commands: readonly SlashCommand<ServiceName>[]): View {
 
 const helpCommand: SlashCommand<"extensions"> = {
   name: "help",
-  summary: "List the slash commands",
-  run: (_, { services: { extensions } }) => helpView(allCommands(extensions.library.files)),
+  usage: "[<command>]",
+  summary: "List the slash commands, or describe one",
+  run(args, { services: { extensions: { library } } }) {
+    const [name] = firstWord(args.replace(/^\//, ""));
+    return helpView(name ? [findCommand(name, library)] : allCommands(library.files));
+  },
 };
 
 export const BUILTIN_COMMANDS: readonly SlashCommand<ServiceName>[] = [
@@ -203,10 +225,17 @@ function findCommand(
   const broken = skipped.find(({ label }) => slug(label) === name);
   if (command && !(isDefault && broken)) return command;
   if (broken) throw usageError(`/${name} cannot run, because ${broken.path} is skipped: ${broken.reason}.`);
-  const isForModel = files.some((file) => file.name === name);
-  throw usageError(
-    `Unknown command /${name}. ${isForModel ? "Only the model can load that skill." : "/help lists the commands."}`,
-  );
+  if (files.some((file) => file.name === name)) {
+    throw usageError(`Unknown command /${name}. Only the model can load that skill.`);
+  }
+  const meant = COMMAND_SYNONYMS.get(name) ?? allCommands(files).find((known) => isTypoOf(name, known.name))?.name;
+  throw usageError(`Unknown command /${name}. ${meant ? `Did you mean /${meant}? ` : ""}/help lists the commands.`);
+}
+
+/** At most one letter is missing, extra, wrong or misplaced. */
+export function isTypoOf(word: string, target: string): boolean {
+  const sorted = (letters: string): string => [...letters].sort().join("");
+  return distance(word, target) <= (sorted(word) === sorted(target) ? 2 : 1);
 }
 
 /** Wraps a skill or a command file as a slash command. */

@@ -1,4 +1,5 @@
 import { messageOf, usageError } from "../../protocol/errors.ts";
+import { isLadderStep } from "../../providers/ladder.ts";
 import type { Checkpoint } from "../../store/checkpoints.ts";
 import { type Pause, pauseOf, savePause } from "../../store/pauses.ts";
 import {
@@ -34,6 +35,8 @@ async function retry(name: string, context: Context): Promise<TurnCommand> {
   if (!last) throw usageError("There is no turn to retry.");
   // The model is resolved first, so that nothing is undone if it is unavailable.
   const { reference, billing } = await resolveModel(name || undefined, context);
+  const isLadderEnd = isLadderStep(name) && reference === (await resolveModel(undefined, context)).reference;
+  const scope = isLadderEnd ? `, because no other model is available as "${name}"` : name && ", for this turn only";
   const pause = pauseOf(store, sessionId);
   const taken = await undoLastTurn(context);
   store.checkpoints.shelve(sessionId);
@@ -45,7 +48,7 @@ async function retry(name: string, context: Context): Promise<TurnCommand> {
     plan: last.planned > 0,
     again: { model: name ? reference : undefined, input },
     fallback: fallbackTo(last, pause, context),
-    notice: `${taken}\nRetrying with ${reference} (${billing})${name && ", for this turn only"}. ` +
+    notice: `${taken}\nRetrying with ${reference} (${billing})${scope}. ` +
       "/retry back restores the earlier attempt.",
   };
 }

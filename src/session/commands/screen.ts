@@ -9,7 +9,9 @@ function onScreen(name: string, summary: string, effect: Effect): SlashCommand {
     summary,
     async run(_, { interactive, refuseIfRelayed, betweenTurns }) {
       refuseIfRelayed();
-      if (!interactive) throw usageError(`/${name} works only in the full-screen session. Start one with 'kolk'.`);
+      if (!interactive) {
+        throw usageError(`/${name} works only in the full-screen interface. Run 'kolk' without -p or --plain.`);
+      }
       const answer = text("", effect);
       // Leaving a session would end its turn.
       return effect.kind === "open" ? await betweenTurns(() => answer) : answer;

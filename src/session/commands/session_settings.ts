@@ -6,8 +6,8 @@ import type { SessionSettings } from "../state.ts";
 import { type Answer, type CommandContext, type SlashCommand, text, type TurnCommand } from "./command.ts";
 
 const DURATIONS: Partial<Record<keyof SessionSettings, string>> = {
-  tier: "until this kolk exits",
-  theme: "for now; /config set theme saves it",
+  tier: "until kolk exits",
+  theme: "until kolk exits. To save it, run /config set theme",
 };
 
 const TIER_SUMMARIES: Record<Tier, string> = {

@@ -29,7 +29,7 @@ export const sessionCommands: readonly SlashCommand<Uses>[] = [{
     if (action === "search" && rest) return search(rest, context);
     if (action === "delete") return await remove(rest, context);
     if (action !== "fork" && action !== "export" && !(action === "rename" && rest)) {
-      throw usageError(`Use /sessions ${USAGE}.`);
+      throw usageError(`Usage: /sessions ${USAGE}`);
     }
     if (action === "fork" && rest) {
       throw usageError(`/sessions fork copies this session. For another, run: kolk -s <id> -p "/sessions fork"`);
@@ -84,7 +84,7 @@ function resume(start: string, context: Context): Answer {
   if (!start) return picker("Resume a session", "resume", store.sessions.list(workspace.root), context);
   const { id } = find(start, store);
   if (id === sessionId) return text("Already in that session.");
-  if (store.isOwned(id)) throw new KolkError("That session is open in another kolk. Close it there first.");
+  if (store.isOwned(id)) throw new KolkError("That session is open in another kolk process. Close it there first.");
   return interactive ? text("", { kind: "open", session: id }) : text(`Continue with: kolk --session ${id}`);
 }
 
@@ -95,6 +95,7 @@ function search(words: string, context: Context): Answer {
   const hits = new Map(store.messages.search(workspace.root, words).map((hit) => [hit.session, around(hit.text)]));
   const records = store.sessions.list(workspace.root)
     .filter(({ id, title }) => hits.has(id) || title.toLowerCase().includes(words.toLowerCase()));
+  if (!records.length) return text(`No sessions match "${oneLine(words, 40)}".`);
   if (interactive) return picker(`Sessions with "${oneLine(words, 40)}"`, "resume", records, context, hits);
   const rows = records.map(({ id, updated_at, title }) => [id, localTime(updated_at), title, hits.get(id) ?? ""]);
   return { kind: "table", columns: ["id", "updated", "title", "found"], rows };

@@ -21,7 +21,9 @@ export const shellCommand: SlashCommand<Uses> = {
   run(command, context) {
     context.refuseIfRelayed();
     if (!context.interactive) {
-      throw usageError("/shell works only in the full-screen session. Here, pipe a command's output into kolk.");
+      throw usageError(
+        "/shell and ! work only in the full-screen interface. Pipe the command's output into kolk instead.",
+      );
     }
     if (!command) throw usageError("Missing command. Example: !git status");
     return context.betweenTurns(() => runUserCommand(command, context)).then(() => text(""));
@@ -71,7 +73,13 @@ export const jobsCommand: SlashCommand<"shell"> = {
     const [action, id] = firstWord(args);
     if (action) {
       const job = action === "stop" ? shell.jobs.get(id) : undefined;
-      if (!job) throw usageError("Use /jobs stop <id>, with an id that /jobs shows.");
+      if (!job) {
+        throw usageError(
+          action === "stop" && id
+            ? `There is no job "${oneLine(id, 40)}". /jobs lists the ids.`
+            : "Usage: /jobs [stop <id>]",
+        );
+      }
       await job.stop();
       return text(`Job ${id}: ${await describeState(job)}`);
     }

@@ -32,7 +32,9 @@ export async function listModels(filter: string, context: Context): Promise<Answ
       levels.join(" "),
     ])
   );
-  if (!rows.length) return text("No plan has listed its models. /plans shows their status, and /plogin signs in.");
+  if (!rows.length) {
+    return text("No subscription models found. /plans shows the status of each subscription, and /plogin signs in.");
+  }
   return tableOf(["model", "state", "efforts"], rows, filter);
 }
 

@@ -33,8 +33,8 @@ const MESSAGES: Record<Direction, { summary: string; done: string; nothing: stri
 };
 const ANSWERS = {
   cancel: "Cancel",
-  keep: "Keep those as they are, and restore the rest",
-  overwrite: "Restore them too",
+  keep: "Keep these files, and restore the rest",
+  overwrite: "Overwrite these files",
 };
 const MAX_LISTED = 30;
 
@@ -154,7 +154,7 @@ async function ask(line: string, conflicts: string[], { user, signal }: CommandC
   }.`;
   if (!user) {
     throw new KolkError(
-      `Nothing was changed. ${problem} "${line} keep" leaves them and restores the rest; "${line} force" restores them too.`,
+      `Nothing was changed. ${problem} "${line} keep" keeps them and restores the rest; "${line} force" overwrites them.`,
     );
   }
   const answer = await user.choose(problem, Object.values(ANSWERS), signal);

@@ -95,7 +95,7 @@ export class ApprovalDialog implements Dialog {
 
   #scopeStep(rules: string[]): Dialog {
     return new ChoiceDialog(
-      [span("Save ", { role: "warn", bold: true }), span(rules.join("\n     "), "code")],
+      [span("Save rule: ", { role: "warn", bold: true }), span(rules.join("\n           "), "code")],
       this.#options("scopes"),
       () => this.#step = this.#firstStep(),
       "Esc goes back · /rules removes a rule",

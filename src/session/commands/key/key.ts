@@ -127,7 +127,7 @@ function nameFor(word: string, context: Context): string {
 }
 
 function choices(names: string[]): string {
-  return `Use one of ${names.join(", ")}, or a name that you add under "endpoints" in settings.json.`;
+  return `Use one of ${names.join(", ")}, or add one under "endpoints" in settings.json and restart kolk.`;
 }
 
 /** Throws if the text is not an API key. */

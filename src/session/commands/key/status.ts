@@ -69,7 +69,7 @@ export async function whyView(names: string[], context: CommandContext<"models">
 }
 
 function describeLink(link: KeyLink, hit: KeyLink | undefined): string {
-  if (link.state === "empty") return "nothing";
+  if (link.state === "empty") return "not set";
   if (link.state === "passed") return `skipped: ${link.why}`;
   if (link.state === "broken") return `✗ ${link.why}`;
   return `${link.mask} ${hit && hit !== link ? `shadowed by ${keyLocation(hit)}` : "is used"}`;

@@ -83,7 +83,7 @@ function conclusion({ calls, toolsInPrompt, guided }: Profile, small: boolean, f
   if (!features.has("profile")) return `${ability} The profile is saved, but KOLK_WITHOUT disables it.`;
   const changes = [
     toolsInPrompt && features.has("prompt-tools") && "describe the tools in the prompt",
-    (guided || small) && `guide it${guided ? "" : ", as they do any model under 4B"}`,
+    (guided || small) && `use guided mode${guided ? "" : ", as for any model under 4B"}`,
   ].filter(Boolean);
   return `${ability} The profile is saved${changes.length ? `: later turns ${changes.join(" and ")}` : ""}.`;
 }

@@ -5,7 +5,7 @@ import { check, forget } from "./check.ts";
 import { overview } from "./overview.ts";
 import { plan, pull } from "./pull.ts";
 
-const USAGE = "Use /localia, or follow it with plan <model>, pull <model> [--yes], check [model] or forget [model].";
+const USAGE = "Usage: /localia [plan <model> | pull <model> [--yes] | check [<model>] | forget [<model>]]";
 const YES = ["--yes", "-y"];
 
 export async function runLocalia(
