@@ -61,7 +61,7 @@ async function steps(t: Deno.TestContext, s: Scratch, flags: string[]) {
     assert.equal(first.deltas.join(""), first.outcome.result);
     assert.equal(first.usage[0]!.window, WINDOW);
 
-    const second = await run("Which fruit did I name?", "-r");
+    const second = await run("Which fruit did I name?", "-r", "--mode", "chat");
     assert.ok(answered(second.outcome) && second.session === first.session, second.stderr);
     // The server's own count shows that it read the first turn again. Only the best model also recalls it.
     assert.ok(second.usage[0]!.input_tokens > first.usage[0]!.input_tokens + first.usage[0]!.output_tokens);

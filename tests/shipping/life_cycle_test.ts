@@ -54,7 +54,11 @@ scenario("kolk is installed by curl | sh, works, updates, refuses bad releases, 
   assert.match(await kolk(["-p", "/update"], 1), /older than your 1\.1\.0/);
 
   assert.match(await kolk(["uninstall"], 1), /\.local\/bin\/kolk +the program\n[^]*Nothing was deleted/);
-  assert.match(await kolk(["uninstall"], 0, "yes\n"), /kolk is uninstalled/);
+  assert.match(await kolk(["uninstall"], 0, "yes\n"), /rescued[^]*kolk is uninstalled/);
+  // What /undo removed may exist nowhere else, so only the user deletes it.
+  assert.deepEqual(readdirSync(s.kolkHome), ["rescued"]);
+  assert.ok(treeOf(s.kolkHome).some((name) => name.endsWith("/b.txt")));
+  Deno.removeSync(s.kolkHome, { recursive: true });
   // Any program may put its files into these two, so they stay.
   assert.deepEqual(treeOf(s.home).filter((name) => name !== ".cache"), [".gitconfig", ".local", ".local/bin"]);
   assert.deepEqual([readdirSync(s.env.TMPDIR), s.git("status", "--porcelain", "--ignored")], [[], ""]);
