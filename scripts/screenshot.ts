@@ -1,4 +1,4 @@
-// `deno task screenshot [kolk's flags]`: has a real model mend a bug in the built kolk, and saves the screen for the README.
+// `deno task screenshot [kolk's flags]`: has a real model fix a bug in the built kolk, and saves the screen for the README.
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { sleep } from "../src/util/time.ts";
@@ -38,7 +38,7 @@ await exitWith(() =>
       cwd: join(folder, "project"),
       env: { ...env, TERM: "xterm-256color" },
       columns: 96,
-      rows: 39,
+      rows: 48,
     });
     try {
       await ui.shows(/context|No model yet/);
