@@ -4,12 +4,14 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { sleep } from "../../src/util/time.ts";
 import type { SessionOptions } from "../../src/session/options.ts";
+import { prune } from "../../src/store/snapshots/prune.ts";
 import { Store } from "../../src/store/store.ts";
 import { askAnew, run, serve, warnings } from "../context/support.ts";
 import { script, subjects, write } from "../saga/support.ts";
 import { serveProcess } from "../server/support.ts";
 import { noise } from "../support/fake_secrets.ts";
 import { type Driver, scenario, type Scratch } from "../support/scratch.ts";
+import { picture, undoServices } from "../undo/support.ts";
 import { claudeSays, StandIn } from "../vendors/support.ts";
 import { HOMES, rowCounts, schemaOf, unpack, type Witness } from "./archive.ts";
 
@@ -73,6 +75,17 @@ stored("its turns can be redone and undone", async (s, { sessions }, open) => {
   await run(driver, "/undo all force");
   assert.deepEqual(files(), [null, "to be deleted\n", "one\n", null]);
   assert.doesNotMatch(await run(driver, "/memory"), /Rex/);
+});
+
+stored("its turns can still be undone after pruning has moved their snapshots", async (s, { sessions, at }, open) => {
+  const { store, snapshots, close } = await undoServices(s);
+  await snapshots.using(() => {});
+  prune(snapshots, store.changes, at + 60_000);
+  assert.deepEqual(readdirSync(snapshots.folder).filter((name) => !name.startsWith("contents.db")), ["lock"]);
+  snapshots.close();
+  await close();
+  await run(await open(sessions.work), "/undo all force");
+  assert.ok(Object.values(picture(s.project)).some((file) => file.endsWith(btoa("to be deleted\n"))));
 });
 
 stored("its settings, rules, trust, key and model profile hold", async (_s, { sessions }, open) => {
