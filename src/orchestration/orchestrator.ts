@@ -111,7 +111,7 @@ export class Orchestrator {
   conclude(result: TurnResult): TurnResult {
     const unfinished = [...this.#unfinished].filter(([, { isPartial }]) => !(isPartial && result.isGreen));
     if (result.status !== "ok" || !unfinished.length) return result;
-    const since = net(this.services.changes().slice(this.#changesAfterRun));
+    const since = net(this.services.tracker.changes().slice(this.#changesAfterRun));
     if (this.turn.mode !== "agent" && since.some(({ ignored }) => !ignored)) return result;
     const budget = this.turn.overBudget();
     if (budget) return { ...result, status: "stopped", reason: budget };
@@ -129,7 +129,7 @@ export class Orchestrator {
       const task = tasks.find((task) => task.id === id);
       if (!isComplete(result)) this.#unfinished.set(id, { ...result, writes: !task || writes(task) });
     }
-    this.#changesAfterRun = this.services.changes().length;
+    this.#changesAfterRun = this.services.tracker.changes().length;
   }
 
   #jobFor(task: Task, router: TaskRouter, obstacle: string | undefined): Job {
@@ -145,14 +145,14 @@ export class Orchestrator {
 
   /** Asks the critic once per turn, and only if every task completed. Failures are left to the planner. */
   async #review(results: Map<string, TaskResult>, router: TaskRouter, remarks: string[]): Promise<string | undefined> {
-    const { turn: { effort, prompt, signal, emit, overBudget }, services: { consult, patch, changes } } = this;
+    const { turn: { effort, prompt, signal, emit, overBudget }, services: { consult, patch, tracker } } = this;
     const all = [...results.values()];
     const isDue = hasCritic(effort) && all.every(isComplete) && all.some(({ changed }) => changed.length);
     if (!isDue || this.#wasReviewed || signal.aborted || overBudget()) return undefined;
     this.#wasReviewed = true;
     const { reference } = router.assign({ kind: "critic" });
     try {
-      const diff = await patch(changes());
+      const diff = await patch(tracker.changes());
       const repair = await consult(reference, "critic", (context, model) => reviewChange(context, model, prompt, diff));
       const verdict = repair ? `requested a repair: ${oneLine(repair, 400)}` : "found nothing to repair.";
       emit("notice", { message: `The critic (${reference}) ${verdict}` });

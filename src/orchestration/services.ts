@@ -68,5 +68,4 @@ export interface OrchestrationServices {
   consult<T>(reference: string, role: string, work: (context: RequestContext, model: Model) => Promise<T>): Promise<T>;
   /** Omits the files that the model may not read, and masks secrets. */
   patch(changes: readonly Change[]): Promise<string>;
-  changes(): Change[];
 }

@@ -1,11 +1,11 @@
 import type { Turn } from "../agent/turn.ts";
-import type { ChangeTracker } from "../agent/undo/change_tracker.ts";
+import { type ChangeTracker, withTrack } from "../agent/undo/change_tracker.ts";
 import { isWithin, join, resolve } from "../platform/paths.ts";
 import { KolkError, messageOf } from "../protocol/errors.ts";
 import { literalPath } from "../safety/glob.ts";
 import { parseRule } from "../safety/rules.ts";
 import { filesIn, idOf } from "../store/snapshots/change.ts";
-import type { ToolOutput } from "../tools/tool.ts";
+import type { RunCall } from "../tools/pipeline/pipeline.ts";
 import { Mutex } from "../util/mutex.ts";
 import { listed } from "../util/text.ts";
 import type { Job, OrchestrationRun, TaskOptions } from "./orchestration_run.ts";
@@ -156,8 +156,6 @@ function toTaskResult(
   };
 }
 
-type Run = () => ToolOutput | Promise<ToolOutput>;
-
 /** A task in a worktree may also read the linked dependency folders. */
 function optionsInWorktree(worktree: Worktree, options: TaskOptions): TaskOptions {
   const { workspace: { root }, tracker: outer } = options;
@@ -170,23 +168,17 @@ function optionsInWorktree(worktree: Worktree, options: TaskOptions): TaskOption
 /** Changes in the worktree join the turn only when merged. Writes elsewhere go to the `outer` tracker. */
 function trackerIn(worktree: Worktree, project: string, outer: ChangeTracker): ChangeTracker {
   const { tracker, workspace: { root } } = worktree;
-  return {
-    async track(access, setting, run): Promise<ToolOutput> {
-      if (access.kind === "command") {
-        const covering = (inner: Run, path: string): Run => () => outer.track({ kind: "write", path }, setting, inner);
-        return await tracker.track(access, setting, worktree.writtenOutside(access.command).reduce(covering, run));
-      }
-      if (access.kind !== "write") return await run();
-      if (isWithin(root, access.path)) return await tracker.track(access, setting, run);
-      if (!isWithin(project, access.path)) return await outer.track(access, setting, run);
-      throw new KolkError(
-        "That file is shared with the user's working tree. Change your copy, by a relative path.",
-      );
-    },
-    trackHooks: (...given) => tracker.trackHooks(...given),
-    changes: () => tracker.changes(),
-    rollBack: (changes) => tracker.rollBack(changes),
-    without: (changes, run) => tracker.without(changes, run),
-    original: (...given) => tracker.original(...given),
-  };
+  return withTrack(tracker, async (access, setting, run) => {
+    if (access.kind === "command") {
+      const covering = (inner: RunCall, path: string): RunCall => () =>
+        outer.track({ kind: "write", path }, setting, inner);
+      return await tracker.track(access, setting, worktree.writtenOutside(access.command).reduce(covering, run));
+    }
+    if (access.kind !== "write") return await run();
+    if (isWithin(root, access.path)) return await tracker.track(access, setting, run);
+    if (!isWithin(project, access.path)) return await outer.track(access, setting, run);
+    throw new KolkError(
+      "That file is shared with the user's working tree. Change your copy, by a relative path.",
+    );
+  });
 }

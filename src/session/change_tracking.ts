@@ -11,7 +11,7 @@ import type { Access, PolicyPaths } from "../safety/policy.ts";
 import type { TurnFlags } from "../store/checkpoints.ts";
 import type { Change } from "../store/snapshots/change.ts";
 import type { Store } from "../store/store.ts";
-import type { TrackingContext } from "../tools/pipeline/pipeline.ts";
+import type { RunCall, TrackingContext } from "../tools/pipeline/pipeline.ts";
 import type { Shell } from "../tools/shell/shell.ts";
 import type { ToolOutput } from "../tools/tool.ts";
 import { startTimer } from "../util/time.ts";
@@ -79,11 +79,7 @@ export class SessionChangeTracker implements ChangeTracker {
     this.#turn = undefined;
   }
 
-  async track(
-    access: Access,
-    setting: TrackingContext,
-    run: () => ToolOutput | Promise<ToolOutput>,
-  ): Promise<ToolOutput> {
+  async track(access: Access, setting: TrackingContext, run: RunCall): Promise<ToolOutput> {
     if (!this.#turn || access.kind === "none" || access.kind === "read" || access.kind === "network") {
       return await run();
     }
@@ -115,18 +111,6 @@ export class SessionChangeTracker implements ChangeTracker {
 
   async original(path: string, earlier?: Change[]): Promise<Uint8Array | null | undefined> {
     return await (await this.#tracker()).original(path, earlier);
-  }
-
-  /** For subagents that work in the project itself: their checkpoint and warnings belong to the parent's turn. */
-  emittingTo(emit: Emit): ChangeTracker {
-    return {
-      track: (access, setting, run) => this.track(access, { ...setting, emit }, run),
-      trackHooks: (...given) => this.trackHooks(...given),
-      changes: () => this.changes(),
-      rollBack: (changes) => this.rollBack(changes),
-      without: (changes, run) => this.without(changes, run),
-      original: (...given) => this.original(...given),
-    };
   }
 
   /** Keeps the earlier version of whatever changes in the project during the rest of the turn. */

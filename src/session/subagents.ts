@@ -1,6 +1,7 @@
 import type { RequestContext } from "../agent/side_request.ts";
 import type { RunTurn, Turn, TurnMiddleware } from "../agent/turn.ts";
 import type { TurnResult } from "../agent/turn_state.ts";
+import { withTrack } from "../agent/undo/change_tracker.ts";
 import { patchOf } from "../agent/undo/patch.ts";
 import { mayDelegate, orchestrationSettings } from "../config/orchestration.ts";
 import { Orchestrator } from "../orchestration/orchestrator.ts";
@@ -94,7 +95,8 @@ export class Subagents {
       check,
       policy,
       runs: store.runs,
-      tracker: undo.emittingTo(emit),
+      // The checkpoint and the warnings of a subagent that works in the project itself belong to the parent's turn.
+      tracker: withTrack(undo, (access, setting, run) => undo.track(access, { ...setting, emit }, run)),
       spawn: session.spawn,
       isSandboxed: () => services.state.settings.sandbox,
       spend: () => ({ spent_usd: session.spent(), max_cost_usd: services.init.options.maxCost }),
@@ -107,7 +109,6 @@ export class Subagents {
           beforeWork: () => undo.watch(),
         }),
       consult: (reference, role, work) => this.#consult(turn, reference, role, work),
-      changes: () => undo.changes(),
       patch: (changes) => this.#patch(changes),
     };
   }

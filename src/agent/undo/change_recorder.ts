@@ -7,14 +7,14 @@ import { PREPARED_BYTES } from "../../store/snapshots/limits.ts";
 import { LiveFiles } from "../../store/snapshots/live_files.ts";
 import type { Snapshot } from "../../store/snapshots/scanner.ts";
 import { type Entry, includes, loadTree } from "../../store/snapshots/tree.ts";
-import type { TrackingContext } from "../../tools/pipeline/pipeline.ts";
+import type { RunCall, TrackingContext } from "../../tools/pipeline/pipeline.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { listed, oneLine } from "../../util/text.ts";
 import { abortable, within } from "../../util/time.ts";
 import { type NoSnapshotConsent, obstacleOf, TURN_OFF } from "./consent.ts";
 import { gitPath, gitSettingsOutside } from "./git_folder.ts";
-import { addedTo, markNamed, saveNamed } from "./named_paths.ts";
+import { addedTo, markNamed, recordedPath, saveNamed } from "./named_paths.ts";
 import { ownPaths } from "./project_scope.ts";
 import type { ProjectSnapshots } from "./project_snapshots.ts";
 
@@ -41,8 +41,6 @@ interface LastSeen {
   entry: number;
   jobs: ReturnType<RecorderDeps["jobs"]>;
 }
-
-type Run = () => ToolOutput | Promise<ToolOutput>;
 
 const NOTHING: Effects = { changes: [], gaps: [] };
 const PROGRESS_MS = { first: 1500, later: 5000 };
@@ -76,10 +74,15 @@ export class ChangeRecorder {
   }
 
   /** Records a call that changes the files at these real paths. */
-  async files(call: RecordedCall, paths: readonly string[], run: Run, marks?: Partial<Change>): Promise<ToolOutput> {
+  async files(
+    call: RecordedCall,
+    paths: readonly string[],
+    run: RunCall,
+    marks?: Partial<Change>,
+  ): Promise<ToolOutput> {
     const { log, project: { store, places: { root, home } } } = this.deps;
     if (!paths.length) return await run();
-    const subject = `The change to ${listed(paths.map((path) => isWithin(root, path) ? relative(root, path) : path))}`;
+    const subject = `The change to ${listed(paths.map((path) => recordedPath(root, path)))}`;
     const shared = [root, home, tmpdir()];
     const mayEnter = (folder: string): boolean => !shared.some((place) => isWithin(folder, place));
     const saved = await store.saving(() => {
@@ -109,10 +112,10 @@ export class ChangeRecorder {
   }
 
   /** Records a call that may change anything. `named` holds the real paths that it is known to write. */
-  async command(call: RecordedCall, command: string, named: readonly string[], run: Run): Promise<ToolOutput> {
+  async command(call: RecordedCall, command: string, named: readonly string[], run: RunCall): Promise<ToolOutput> {
     const { log, project, project: { store, places, places: { root } }, jobs, isOff } = this.deps;
     const subject = `\`${oneLine(command, 80)}\``;
-    const withNamed = (before?: Entry): Run => () => {
+    const withNamed = (before?: Entry): RunCall => () => {
       const isLeftOut = (path: string): boolean =>
         !isWithin(root, path) || (!before || !includes(before, relative(root, path))) &&
           !project.scope.isExcludedByUser(relative(root, path) || ".");
@@ -147,11 +150,10 @@ export class ChangeRecorder {
       await store.using(async () => {
         const { root: after } = await this.#withProgress(project.take({ like: before }), call);
         const found = await project.compare(before, after);
-        const recorded = this.#record(call.turn, entry, { ...found, changes: markNamed(root, named, found.changes) });
-        const nested = log.of(call.turn).changes.map(({ path }) => path);
-        const own = new Set([...nested, ...recorded.changes.map(({ path }) => path)]);
+        const end = this.#record(call.turn, entry, { ...found, changes: markNamed(root, named, found.changes) });
+        const own = new Set(log.of(call.turn).changes.map(({ path }) => path));
         changed = filesIn(found.changes.filter(({ path, ignored }) => !ignored && own.has(path)));
-        this.#lastSeen = { turn: call.turn, root: after, entry: recorded.entry, jobs: running };
+        this.#lastSeen = { turn: call.turn, root: after, entry: end, jobs: running };
       }).catch((error) =>
         call.emit("warning", { message: `Cannot tell what ${subject} changed: ${messageOf(error)}` })
       );
@@ -191,16 +193,17 @@ export class ChangeRecorder {
   }
 
   /** Completes a command's entry, and returns the entry that now ends its part of the log. */
-  #record(turn: string, entry: number, found: Effects): { entry: number; changes: Change[] } {
+  #record(turn: string, entry: number, found: Effects): number {
     const { log, project: { places: { root } } } = this.deps;
-    const { early, late } = unrecorded(found.changes, log.since(entry, root));
-    const isContested = new Set(log.since(entry, root).map(({ path }) => path));
+    const recorded = log.since(entry, root);
+    const { early, late } = unrecorded(found.changes, recorded);
+    const isContested = new Set(recorded.map(({ path }) => path));
     const { first = [], last = [] } = Object.groupBy(early, ({ path }) => isContested.has(path) ? "first" : "last");
     // The rest goes to the end of the log, where a command of another session that is still running finds it.
     const end = log.add(turn, root, { ...found, changes: [...last, ...late] });
     if (first.length) log.replace(entry, { changes: first, gaps: [] });
     else log.remove(entry);
-    return { entry: end, changes: [...early, ...late] };
+    return end;
   }
 
   /** Between two commands, files are changed by the turn's background jobs, if it has any, and else by the user. */
@@ -232,7 +235,7 @@ export class ChangeRecorder {
     }
   }
 
-  async #runUnsaved(call: RecordedCall, subject: string, failure: string, run: Run): Promise<ToolOutput> {
+  async #runUnsaved(call: RecordedCall, subject: string, failure: string, run: RunCall): Promise<ToolOutput> {
     const { log, project: { places: { root } } } = this.deps;
     const cause = oneLine(failure, 300).replace(/^Cannot/, "kolk cannot").replace(/\.$/, "");
     await this.#ask(call, subject, cause);

@@ -1,10 +1,10 @@
-import { join } from "../../platform/paths.ts";
+import { resolve } from "../../platform/paths.ts";
 import type { Emit } from "../../protocol/events.ts";
 import type { Access } from "../../safety/policy.ts";
 import { writtenPaths } from "../../safety/shell/touched_paths.ts";
 import type { ChangeLog } from "../../store/change_log.ts";
 import { type Change, filesIn, idOf, net } from "../../store/snapshots/change.ts";
-import type { CallRecorder, TrackingContext } from "../../tools/pipeline/pipeline.ts";
+import type { CallRecorder, RunCall, TrackingContext } from "../../tools/pipeline/pipeline.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
 import type { ChangeRecorder } from "./change_recorder.ts";
 import type { FileRestorer, RestoreReport } from "./file_restorer.ts";
@@ -37,15 +37,25 @@ export interface TurnTrackerDeps {
   owns?(path: string): boolean;
 }
 
-type Run = () => ToolOutput | Promise<ToolOutput>;
-
 const MAX_HOOKED_FILES = 50;
+
+/** Returns a tracker that records calls with `track`, and leaves everything else to `tracker`. */
+export function withTrack(tracker: ChangeTracker, track: ChangeTracker["track"]): ChangeTracker {
+  return {
+    track,
+    trackHooks: (...given) => tracker.trackHooks(...given),
+    changes: () => tracker.changes(),
+    rollBack: (changes) => tracker.rollBack(changes),
+    without: (changes, run) => tracker.without(changes, run),
+    original: (...given) => tracker.original(...given),
+  };
+}
 
 /** Tracks the changes of one turn in one project or worktree. */
 export class TurnChangeTracker implements ChangeTracker {
   constructor(readonly turn: string, private readonly deps: TurnTrackerDeps) {}
 
-  track(access: Access, setting: TrackingContext, run: Run): Promise<ToolOutput> {
+  track(access: Access, setting: TrackingContext, run: RunCall): Promise<ToolOutput> {
     const { recorder, project: { places }, owns = () => true } = this.deps;
     const { emit, signal, user } = setting;
     const call = { emit, signal, user, turn: this.turn };
@@ -62,7 +72,7 @@ export class TurnChangeTracker implements ChangeTracker {
     const mark = this.changes().length;
     const hooked = files.slice(0, MAX_HOOKED_FILES);
     const { changed = [] } = await recorder.command(call, "a hook", hooked, () => run().then(() => ({ text: "" })));
-    const touched = filesIn(this.changes().slice(mark)).map((path) => path.startsWith("/") ? path : join(root, path));
+    const touched = filesIn(this.changes().slice(mark)).map((path) => resolve(root, path));
     return [...new Set([...touched.filter((path) => hooked.includes(path)), ...changed])];
   }
 

@@ -42,7 +42,8 @@ export function addedTo(root: string, paths: readonly string[], saved: readonly 
   });
 }
 
-function recordedPath(root: string, path: string): string {
+/** The log holds a path in the project as relative, and any other as absolute. */
+export function recordedPath(root: string, path: string): string {
   return isWithin(root, path) ? relative(root, path) : path;
 }
 

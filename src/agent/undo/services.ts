@@ -49,11 +49,9 @@ export function openUndo(setup: UndoSetup): UndoServices {
 
 export async function closeUndo({ project, recorder, log }: UndoServices, now: number): Promise<void> {
   try {
-    await recorder.catchUp(false);
-    await project.close();
+    await recorder.catchUp(false).finally(() => project.close());
     if (project.store.isOpen && isPruningDue(project.store, now)) prune(project.store, log, now);
   } finally {
-    await project.close();
     project.store.close();
   }
 }

@@ -1,7 +1,7 @@
 import { cpSync } from "node:fs";
-import { type Environment, ON_WINDOWS } from "../../platform/environment.ts";
+import type { Environment } from "../../platform/environment.ts";
 import { bytesOfTree, mayExist, removeTree } from "../../platform/files.ts";
-import { basename, dirname, isAbsolute, isWithin, join, realPath, relative } from "../../platform/paths.ts";
+import { basename, delimiter, dirname, isAbsolute, isWithin, join, realPath, relative } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { idOf, net } from "../../store/snapshots/change.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
@@ -96,7 +96,7 @@ class CommitCheckout {
     const has = (name: string): boolean => mayExist(join(this.folder, name));
     if (!has("pyproject.toml") && !has("setup.py")) return {};
     const sources = join(this.folder, has("src") ? "src" : ".");
-    return { PYTHONPATH: [sources, PYTHONPATH].filter(Boolean).join(ON_WINDOWS ? ";" : ":") };
+    return { PYTHONPATH: [sources, PYTHONPATH].filter(Boolean).join(delimiter) };
   }
 
   /** Adds an untracked path. Only dependencies are linked, because the check may write to anything else. */

@@ -40,9 +40,11 @@ export interface Quota {
   spend(tool: string, context: CallContext): string | undefined | Promise<string | undefined>;
 }
 
+export type RunCall = () => ToolOutput | Promise<ToolOutput>;
+
 export interface CallRecorder {
   /** Runs a call so that its changes can be undone, and reports the changed files. */
-  track(access: Access, context: TrackingContext, run: () => ToolOutput | Promise<ToolOutput>): Promise<ToolOutput>;
+  track(access: Access, context: TrackingContext, run: RunCall): Promise<ToolOutput>;
 }
 
 export interface CallSecrets {
@@ -222,7 +224,7 @@ export class ToolPipeline {
     const patch = this.deps.patches ? await patchOf(prepared) : undefined;
     signal.throwIfAborted();
     emit("tool.started", { id });
-    const run = (): ToolOutput | Promise<ToolOutput> =>
+    const run: RunCall = () =>
       prepared.run({
         signal,
         outputLimit,
