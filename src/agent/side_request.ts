@@ -46,6 +46,15 @@ export async function sideRequest(
   return { text, calls };
 }
 
+/** Repeats a request that fails for a passing reason, with a warning each time. */
+export function retrying<T>({ signal, emit }: RequestContext, sleep: Sleep, request: () => Promise<T>): Promise<T> {
+  return withRetries(request, {
+    signal,
+    sleep,
+    onRetry: (...retry) => emit("warning", { message: retryNotice(...retry) }),
+  });
+}
+
 /** The answer is one word, but a model that always thinks needs room for its reasoning. */
 const ANSWER_BYTES = 1500;
 
@@ -62,11 +71,7 @@ export async function askChoice(
     temperature: 0,
     schema: { type: "string", enum: choices },
   };
-  const { text } = await withRetries(() => sideRequest(context, model, request, ANSWER_BYTES), {
-    signal: context.signal,
-    sleep,
-    onRetry: (...retry) => context.emit("warning", { message: retryNotice(...retry) }),
-  });
+  const { text } = await retrying(context, sleep, () => sideRequest(context, model, request, ANSWER_BYTES));
   return choiceIn(text, choices);
 }
 

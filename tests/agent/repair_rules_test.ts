@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { applyEdits, codeEditsBetween, editsBetween, fingerprint, repeated } from "../../src/agent/repair/candidate.ts";
 import { mutationsOf } from "../../src/agent/repair/mutations.ts";
 import { Schedule } from "../../src/agent/repair/schedule.ts";
-import { isDoubtful, objectionTo } from "../../src/agent/repair/screening.ts";
+import { doubtAbout, objectionTo } from "../../src/agent/repair/screening.ts";
 import { firstStatement, readingsOf } from "../../src/agent/repair/statements.ts";
 import { languageOf } from "../../src/code/language.ts";
 
@@ -68,10 +68,25 @@ Deno.test("candidates that only satisfy the test are rejected, and ordinary fixe
   assert.equal(objectionTo(...change("a()\nb()\nc()\nd()\ne()\nf()", "f()"), evidence), "disables code");
 });
 
-Deno.test("a fix that only removes code or an error is doubtful", () => {
-  assert.ok(isDoubtful(...change("a()\nb()", "b()")));
-  assert.ok(isDoubtful(...change('return nil, fmt.Errorf("bad")', "return ip, nil")));
-  assert.ok(!isDoubtful(...change("raise KeyError(x)", "raise ValueError(x)")));
+Deno.test("a function may not end up with one constant result", () => {
+  const evidence = { tests: "", output: "", functionAround: () => [1, 4] as const };
+  const code = (a: string, b: string) => `def f(x):\n    if x:\n        return ${a}\n    return ${b}`;
+  const objection = (a: string, b: string) => objectionTo(...change(code("True", "False"), code(a, b)), evidence);
+  assert.equal(objection("True", "True"), "disables code");
+  assert.equal(objection("False", "True"), undefined);
+  assert.equal(objection("True", "x is None"), undefined);
+});
+
+Deno.test("a fix is doubtful if it only removes code or an error, or is an unlikely mutation", () => {
+  const doubt = (before: string, after: string, origin = "line", chance = 0.0001) => {
+    const [edits, linesOf] = change(before, after);
+    return doubtAbout({ edits, origin: origin as "line", chance }, linesOf);
+  };
+  assert.match(doubt("a()\nb()", "b()")!, /removes code/);
+  assert.match(doubt('return nil, fmt.Errorf("bad")', "return ip, nil")!, /removes an error/);
+  assert.match(doubt("j = a - b", "j = a + b", "mutation")!, /by trial/);
+  assert.equal(doubt("j = a - b", "j = a + b", "mutation", 0.01), undefined);
+  assert.equal(doubt("raise KeyError(x)", "raise ValueError(x)"), undefined);
 });
 
 Deno.test("a statement ends with its line, its brackets or its block", () => {

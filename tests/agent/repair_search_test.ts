@@ -96,6 +96,16 @@ scenario("when nothing passes, the project is as it was, and kolk says where it 
   assert.match(stderr, /Check: red \(python3 -m unittest\), after testing \d+ candidates/);
 });
 
+scenario("a function that the test asserts with is never changed, though it is not in a test file", async (s) => {
+  const calc = "def fails(error, action):\n    try:\n        action()\n    except error:\n        return not None\n" +
+    "    return not error\n\n\ndef first(items):\n    return items[:1]\n";
+  project(s, calc, suite("assertTrue(fails(IndexError, lambda: first([])))"));
+  servePrefill(s, () => undefined);
+  const { driver } = await s.turn("The tests fail");
+  assert.equal(s.read("calc.py")!.split("def first")[0], calc.split("def first")[0]);
+  assert.match(driver.all("search.progress").at(-1)!.site, /`first`/);
+});
+
 scenario("two bugs are fixed one after the other, in one edit", async (s) => {
   const calc = (a: string, b: string) =>
     `def double(n):\n    return n ${a} 2\n\n\ndef is_small(n):\n    return n ${b} 10\n`;

@@ -1,5 +1,6 @@
 import { diffArrays } from "diff";
 import { commentLines } from "../../context/locate/units.ts";
+import { indentOf } from "../../tools/edits/splice.ts";
 
 /** Replaces whole lines of a file as it was when the search began. `start` counts from 0, and `end` is exclusive. */
 export interface Edit {
@@ -107,8 +108,4 @@ export function repeated([edit, another]: readonly Edit[], linesOf: LinesOf): Ed
     return line.trim() === old.trim() ? { ...edit, start, end: start + 1, lines: edit.lines.map(reindent) } : [];
   });
   return edits.length > 1 && edits.length <= MAX_REPEATS ? edits : undefined;
-}
-
-export function indentOf(line: string): string {
-  return /^[ \t]*/.exec(line)![0];
 }

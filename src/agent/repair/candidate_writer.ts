@@ -1,10 +1,10 @@
 import { noUsage } from "../../protocol/outcome.ts";
 import type { Completer, Completion, CompletionRequest } from "../../providers/completion.ts";
 import type { Model } from "../../providers/model.ts";
-import { retryNotice, withRetries } from "../../providers/retry.ts";
 import { estimateTokens } from "../../providers/tokens.ts";
+import { BYTES_PER_TOKEN } from "../../tools/output.ts";
 import type { AgentServices } from "../services.ts";
-import { sideRequest } from "../side_request.ts";
+import { retrying, sideRequest } from "../side_request.ts";
 import type { Turn } from "../turn.ts";
 import { reportUsage } from "../usage.ts";
 import type { Candidate } from "./candidate.ts";
@@ -22,13 +22,11 @@ export interface CandidateWriterDeps {
   /** Undefined if the server has no prefill. */
   completer: Completer | undefined;
   schedule: Schedule;
-  signal: AbortSignal;
   /** Called before each request. */
   onVisit(site: string): void;
 }
 
 const SYSTEM = "You are an expert programmer. Be brief.";
-const BYTES_PER_TOKEN = 4;
 const CLOSED_BLOCK = /^\s*```[^]*?\n\s*```\s*\n/m;
 /** Without prefill every attempt costs a whole reply, so only the likeliest sites get any. */
 const MAX_REPLY_SITES = 3;
@@ -108,12 +106,13 @@ export class CandidateWriter {
   }
 
   async #complete(site: Site, request: CompletionRequest): Promise<Completion> {
-    this.deps.onVisit(describeSite(site));
+    const { turn, services: { clock }, deps: { completer, schedule, onVisit } } = this;
+    onVisit(describeSite(site));
     const started = performance.now();
-    const completion = await this.#retrying(() => this.deps.completer!.complete(request, this.deps.signal));
+    const completion = await retrying(turn, clock.sleep, () => completer!.complete(request, turn.signal));
     const ms = performance.now() - started;
     const reply = { text: completion.text, tokens: completion.tokens.length };
-    this.deps.schedule.record(request.prompt + request.prefill, reply, ms / 1000);
+    schedule.record(request.prompt + request.prefill, reply, ms / 1000);
     this.#requestMs += ms;
     // The rest of each prompt came from the server's cache.
     this.#usage.input_tokens = Math.max(this.#usage.input_tokens, completion.usage.input_tokens);
@@ -122,7 +121,7 @@ export class CandidateWriter {
   }
 
   async #ask(text: string, temperature: number, tokens: number): Promise<string> {
-    const { turn, deps: { model, signal, schedule } } = this;
+    const { turn, services: { clock }, deps: { model, schedule } } = this;
     const request = {
       system: SYSTEM,
       tools: [],
@@ -131,28 +130,19 @@ export class CandidateWriter {
       temperature,
     };
     const started = performance.now();
-    const reply = await this.#retrying(() =>
+    const reply = await retrying(turn, clock.sleep, () =>
       sideRequest(
-        { ...turn, signal },
+        turn,
         model,
         request,
         (tokens + 100) * BYTES_PER_TOKEN,
         (text) => CLOSED_BLOCK.test(text),
-      )
-    );
+      ));
     schedule.record(
       text,
       { text: reply.text, tokens: estimateTokens(reply.text) },
       (performance.now() - started) / 1000,
     );
     return reply.text;
-  }
-
-  #retrying<T>(request: () => Promise<T>): Promise<T> {
-    return withRetries(request, {
-      signal: this.deps.signal,
-      sleep: this.services.clock.sleep,
-      onRetry: (...retry) => this.turn.emit("warning", { message: retryNotice(...retry) }),
-    });
   }
 }

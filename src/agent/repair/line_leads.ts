@@ -1,7 +1,8 @@
 // Has the model write one statement at a time, under a reply that kolk has filled in up to that point.
 import type { Completion } from "../../providers/completion.ts";
 import { estimateTokens } from "../../providers/tokens.ts";
-import { indentOf, type Origin } from "./candidate.ts";
+import { indentOf } from "../../tools/edits/splice.ts";
+import type { Origin } from "./candidate.ts";
 import type { Guesses } from "./guesses.ts";
 import { type Complete, openIndent, type SitePrompts } from "./prompts.ts";
 import type { Lead, Step } from "./schedule.ts";

@@ -2,8 +2,8 @@
 import { ancestorsOf } from "../../code/definitions.ts";
 import { commentLines } from "../../context/locate/units.ts";
 import type { Completion, CompletionRequest } from "../../providers/completion.ts";
+import { indentOf } from "../../tools/edits/splice.ts";
 import { fenced } from "../../util/text.ts";
-import { indentOf } from "./candidate.ts";
 import { bodyStart, type Site } from "./sites.ts";
 
 /** If the rest of the file is no longer than this, it is shown too. */

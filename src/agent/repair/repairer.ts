@@ -20,7 +20,7 @@ import { CandidateJudge } from "./judge.ts";
 import type { Reproduction } from "./reproducer.ts";
 import { Schedule } from "./schedule.ts";
 import { NoMoreRuns, ScratchProject } from "./scratch_project.ts";
-import { RepairSearch } from "./search.ts";
+import { type Fix, RepairSearch } from "./search.ts";
 import { callsFor, describeMiss, offerToKeep, searchReply } from "./search_reply.ts";
 import type { RepairerDeps } from "./services.ts";
 import { describeSite, findSites, type Site } from "./sites.ts";
@@ -77,10 +77,11 @@ export class Repairer {
     if (!await scratch.fill(signal) || !await judge.prepare(paths, tests).catch(unlessNoMoreRuns)) return undefined;
     const { found, search } = await this.#search(request, diagnosis, scratch, judge);
     if (!found) return reproduction ? undefined : await this.#reportMiss(request, search);
+    if (found.doubt) emit("notice", { message: `The best fix may only satisfy the tests, because ${found.doubt}.` });
     const test = reproduction && !files.exists(reproduction.file.path)
       ? await offerToKeep(this.turn, reproduction.file)
       : [];
-    return searchReply("", [...await this.#callsFor(found), ...test]);
+    return searchReply("", [...await this.#callsFor(found.edits), ...test]);
   }
 
   async #search(
@@ -88,7 +89,7 @@ export class Repairer {
     diagnosis: Diagnosis,
     scratch: ScratchProject,
     judge: CandidateJudge,
-  ): Promise<{ found: Edit[] | undefined; search: RepairSearch }> {
+  ): Promise<{ found: Fix | undefined; search: RepairSearch }> {
     const { turn, turn: { state, signal, overBudget }, services, deps: { model, diagnoser } } = this;
     const { red, proposal, reproduction } = request;
     const seconds = EFFORT_LIMITS[turn.effort].searchSeconds * (reproduction ? REPRODUCTION_TIME_SHARE : 1);
@@ -98,7 +99,6 @@ export class Repairer {
       model,
       completer: await completerOf(model, signal),
       schedule,
-      signal,
       onVisit: (site) => this.#report(site, search.tested),
     });
     const reportOn = ({ output }: CheckRun, about: Diagnosis): string =>
@@ -110,7 +110,14 @@ export class Repairer {
       schedule,
       linesOf: this.#linesOf,
       canApply: (edits) => scratch.canApply(edits, this.#linesOf),
-      evidence: { tests: quotedTests(diagnosis), output: red.output },
+      evidence: {
+        tests: quotedTests(diagnosis),
+        output: red.output,
+        functionAround: (edit) => {
+          const { definition } = this.#siteOf({ edits: [edit] }) ?? {};
+          return definition?.kind === "function" ? [definition.first, definition.last] : undefined;
+        },
+      },
       // What the user types in the meantime may change the task.
       secondsLeft: () => state.steering.length || overBudget() ? 0 : (deadline - performance.now()) / 1000,
       refocus: async (run, edits) => {
@@ -187,7 +194,7 @@ export class Repairer {
     });
   }
 
-  #siteOf({ edits: [edit] }: Candidate): Site | undefined {
+  #siteOf({ edits: [edit] }: Pick<Candidate, "edits">): Site | undefined {
     return this.#sites.find(({ path, range: [first, last] }) =>
       path === edit?.path && first <= edit.start + 1 && edit.start <= last
     );

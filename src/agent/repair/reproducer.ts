@@ -1,6 +1,7 @@
 import { isTestFile } from "../../code/file_names.ts";
 import type { Region } from "../../context/locate/types.ts";
 import type { Completer } from "../../providers/completion.ts";
+import { indentOf } from "../../tools/edits/splice.ts";
 import { clip } from "../../tools/output.ts";
 import { fenced } from "../../util/text.ts";
 import type { CheckRun } from "../check/check_runner.ts";
@@ -11,7 +12,6 @@ import type { AgentServices } from "../services.ts";
 import type { Turn } from "../turn.ts";
 import { reportUsage } from "../usage.ts";
 import { relative } from "../../platform/paths.ts";
-import { indentOf } from "./candidate.ts";
 import { type Complete, openIndent, sentence } from "./prompts.ts";
 import type { RepairerDeps } from "./services.ts";
 import { type ReproductionScript, scriptFor, testFolderAmong } from "./reproduction_script.ts";

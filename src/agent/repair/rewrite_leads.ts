@@ -1,9 +1,10 @@
 // Has the model write a whole function again.
 import { mergeBlock } from "../../merge/merge.ts";
 import { estimateTokens } from "../../providers/tokens.ts";
+import { indentOf } from "../../tools/edits/splice.ts";
 import { RETRY_TEMPERATURE } from "../check/progress.ts";
 import { readSteps } from "../guided/reply_parser.ts";
-import { codeEditsBetween, editsBetween, indentOf, type Origin } from "./candidate.ts";
+import { codeEditsBetween, editsBetween, type Origin } from "./candidate.ts";
 import type { Guesses } from "./guesses.ts";
 import { type Complete, openIndent, sentence, SENTENCE_TOKENS, type SitePrompts } from "./prompts.ts";
 import type { Lead, Step } from "./schedule.ts";

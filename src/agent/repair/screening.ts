@@ -1,11 +1,15 @@
 // Passing the tests is not enough. These rules reject candidates that get there without fixing anything.
-import { applyEdits, type Edit, indentOf, type LinesOf } from "./candidate.ts";
+import { indentOf } from "../../tools/edits/splice.ts";
+import { applyEdits, type Candidate, type Edit, type LinesOf } from "./candidate.ts";
+import { LEAVES } from "./statements.ts";
 
 export interface Evidence {
   /** The source of the failing tests. */
   tests: string;
   /** The output of the failed check, which has the values of table-driven tests. */
   output: string;
+  /** The first and last line of the function that an edit is in, counted from 1. */
+  functionAround?(edit: Edit): readonly [number, number] | undefined;
 }
 
 const LITERAL = String.raw`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\[[^\]\[]*[\d"'][^\]\[]*\]|(?<![\w.])-?\d+(?:\.\d+)?`;
@@ -17,6 +21,7 @@ const CONSTANT_RESULT = new RegExp(
   `(?:\\breturn|(?<![=!<>])=|\\?)\\s*(${LITERAL}|[Tt]rue|[Ff]alse)\\s*(?:[;,}:]|if\\b|$)`,
   "gm",
 );
+const CONSTANT = new RegExp(`^(?:${LITERAL}|[Tt]rue|[Ff]alse)$`);
 /** Boundary values, which real fixes are full of. */
 const ORDINARY = /^(?:-?[012](?:\.0)?|(["'])(?:\W|\\.)?\1|\[[01]?\]|true|false)$/i;
 
@@ -27,11 +32,12 @@ const KNOWS_TESTS = /\b(?:pytest|unittest|PYTEST_\w+|SkipTest|NODE_TEST_CONTEXT|
 const CONSTANT_CONDITION =
   /\b(?:if|elif)\s*\(?\s*(?:not |!)?(?:true|false|0|1)\s*\)?\s*[:{]|(?:\band|&&)\s+false\b|(?:\bor|\|\|)\s+true\b|\bif\s*\(?\s*(?:false\s+(?:and|&&)|true\s+(?:or|\|\|))/i;
 const SWALLOWS = /\bexcept(?: (?:Base)?Exception)?\s*:\s*pass\b|\bcatch\s*(?:\(\w*\))?\s*\{\s*\}/;
-const LEAVES = /^\s*(?:return|raise|throw|continue|break)\b/;
 const RAISES = /\b(?:raise|throw|assert|panic)\b|\breturn\b.*\b(?:err|Err\w*|errors\.New)\b/;
 const NEXT_BRANCH = /^\s*(?:[})\]]|case\b|default\b|else\b|end\b|#|\/\/|$)/;
 /** A fix may replace some lines by half as many, and remove this many more. */
 const MAX_REMOVED = 3;
+/** About this share of wrong mutations pass a library's tests, so a less likely one that passes is probably wrong too. */
+const COINCIDENCE = 0.001;
 
 /** Returns why the edits are no real fix, or undefined if nothing speaks against them. */
 export function objectionTo(edits: readonly Edit[], linesOf: LinesOf, evidence: Evidence): string | undefined {
@@ -40,15 +46,21 @@ export function objectionTo(edits: readonly Edit[], linesOf: LinesOf, evidence: 
   if (isNew(ENDS_PROCESS) || isNew(KNOWS_TESTS)) return "interferes with the test runner";
   const loss = codeLines(removed) - codeLines(added);
   if (isNew(CONSTANT_CONDITION) || isNew(SWALLOWS) || loss > MAX_REMOVED + codeLines(added)) return "disables code";
-  if (edits.some((edit) => leavesCodeUnreachable(edit, linesOf))) return "disables code";
+  if (edits.some((edit) => leavesCodeUnreachable(edit, linesOf) || makesResultConstant(edit, linesOf, evidence))) {
+    return "disables code";
+  }
   const source = edits.map(({ path }) => linesOf(path).join("\n")).join("\n");
   return specialCases(added, { source, removed }, evidence) ? "special-cases the test" : undefined;
 }
 
-/** Whether the edits only remove something: code, or an error. That is sometimes the fix, but rarely the best one. */
-export function isDoubtful(edits: readonly Edit[], linesOf: LinesOf): boolean {
+/** Returns why a candidate that passes is probably not the best fix, or undefined if there is no reason to think so. */
+export function doubtAbout({ edits, origin, chance }: Candidate, linesOf: LinesOf): string | undefined {
+  // The model's own proposal has had the whole request to go by.
+  if (origin === "reply") return undefined;
   const { added, removed } = textsOf(edits, linesOf);
-  return !codeLines(added) || (RAISES.test(removed) && !RAISES.test(added));
+  if (!codeLines(added)) return "it only removes code";
+  if (RAISES.test(removed) && !RAISES.test(added)) return "it only removes an error";
+  return origin === "mutation" && chance < COINCIDENCE ? "it was found by trial, at an unlikely place" : undefined;
 }
 
 function textsOf(edits: readonly Edit[], linesOf: LinesOf): { added: string; removed: string } {
@@ -72,6 +84,19 @@ function leavesCodeUnreachable(edit: Edit, linesOf: LinesOf): boolean {
     }).length;
   const before = linesOf(edit.path);
   return unreachable(applyEdits(edit.path, before, [edit])) > unreachable(before);
+}
+
+/** Whether a function that had several results now returns the same constant on every path. */
+function makesResultConstant(edit: Edit, linesOf: LinesOf, { functionAround }: Evidence): boolean {
+  const [first, last] = functionAround?.(edit) ?? [];
+  if (!first || !last) return false;
+  const resultsOf = (lines: readonly string[]): string[] =>
+    lines.flatMap((line) => /\breturn\s+([^;#]*?)\s*(?:[;#].*)?$/.exec(line)?.[1] ?? []);
+  const before = linesOf(edit.path).slice(first - 1, last);
+  const after = before.toSpliced(edit.start - first + 1, edit.end - edit.start, ...edit.lines);
+  const [only = "", ...others] = resultsOf(after);
+  return others.length > 0 && others.every((one) => one === only) && CONSTANT.test(only) &&
+    new Set(resultsOf(before)).size > 1;
 }
 
 /** Whether new code looks for one of the test's inputs, or hands back one of its expected values. */

@@ -14,7 +14,7 @@ import {
 } from "./candidate.ts";
 import type { CandidateJudge, Verdict } from "./judge.ts";
 import type { Schedule, Step } from "./schedule.ts";
-import { type Evidence, isDoubtful, objectionTo } from "./screening.ts";
+import { doubtAbout, type Evidence, objectionTo } from "./screening.ts";
 
 export interface SearchDeps {
   judge: CandidateJudge;
@@ -28,6 +28,12 @@ export interface SearchDeps {
   /** Returns the steps that correct a near miss, whose failing run is `run`. */
   refine(candidate: Candidate, run: CheckRun): Promise<Step[]>;
   onResult(candidate: Candidate, result: string): void;
+}
+
+export interface Fix {
+  edits: Edit[];
+  /** Why it may only satisfy the tests. */
+  doubt?: string;
 }
 
 /** A step that is less likely to succeed than this, for each second that it takes, is not worth the wait. */
@@ -45,7 +51,7 @@ export class RepairSearch {
   /** The best edits so far that leave some tests failing. */
   partial: { edits: Edit[]; run: CheckRun } | undefined;
   /** A fix that is used unless a better one is found before so many seconds are left. */
-  #doubtful: { edits: Edit[]; givesUpAt: number } | undefined;
+  #doubtful: Fix & { givesUpAt: number } | undefined;
   readonly #seen = new Set<string>();
   /** The candidates that were run and failed. After partial progress, one of them may fix what is left. */
   readonly #failed: Candidate[] = [];
@@ -53,19 +59,19 @@ export class RepairSearch {
   constructor(private readonly deps: SearchDeps, private readonly red: CheckRun) {}
 
   /** Returns the edits that make the check pass. `first` is tried before anything else. */
-  async run(first: readonly Step[]): Promise<Edit[] | undefined> {
+  async run(first: readonly Step[]): Promise<Fix | undefined> {
     const { judge, schedule, secondsLeft } = this.deps;
     const queue = [...first];
     while (true) {
       const left = secondsLeft() - (this.#doubtful?.givesUpAt ?? 0);
       const step = queue.shift() ?? schedule.next(judge.seconds, left, MINIMUM_RATE);
-      if (!step) return this.#doubtful?.edits;
+      if (!step) return this.#doubtful;
       const passed = "edits" in step ? await this.#try(step) : void schedule.add(await step.follow());
       if (passed) return passed;
     }
   }
 
-  async #try(step: Candidate): Promise<Edit[] | undefined> {
+  async #try(step: Candidate): Promise<Fix | undefined> {
     const { schedule, linesOf, secondsLeft } = this.deps;
     for (const edits of step.isSlow ? [step.edits] : this.#variantsOf(step.edits)) {
       const candidate = { ...step, edits };
@@ -78,9 +84,10 @@ export class RepairSearch {
       if (verdict?.kind === "failed") this.#failed.push(step);
       if (verdict?.kind !== "passed") continue;
       const fix = await this.#smallest(candidate);
-      // The model's own proposal has had the whole request to go by.
-      if (step.origin === "reply" || !isDoubtful(fix, linesOf)) return fix;
-      this.#doubtful ??= { edits: fix, givesUpAt: Math.max(0, secondsLeft() - SECONDS_FOR_BETTER) };
+      const doubt = doubtAbout({ ...step, edits: fix }, linesOf);
+      if (!doubt) return { edits: fix };
+      await this.#learnFrom(candidate, undefined);
+      this.#doubtful ??= { edits: fix, doubt, givesUpAt: Math.max(0, secondsLeft() - SECONDS_FOR_BETTER) };
     }
     return undefined;
   }

@@ -7,7 +7,7 @@ import type { ProjectCode } from "../../context/locate/project_code.ts";
 import type { LineRange, Region } from "../../context/locate/types.ts";
 import { commentLines } from "../../context/locate/units.ts";
 import { termsIn } from "../../context/tokenizer.ts";
-import type { Diagnosis } from "../check/diagnosis.ts";
+import { type Diagnosis, quotedTests } from "../check/diagnosis.ts";
 
 /** A function, a piece of a long one, or some lines between functions. */
 export interface Site {
@@ -31,19 +31,24 @@ export interface SuspectLine {
 const MAX_SITES = 12;
 /** The locator is more sure of its first choice than it should be. */
 const FLATTENING = 0.7;
+/** A call in an assertion, with a callback that takes no arguments. */
+const WRAPPED_CALL =
+  /\b(?:assert|expect)[\w.]*[ (](?:not |!)?(?:\w+\.)*(\w+)\([^()]*?(?:lambda\s*:|\(\)\s*=>|func(?:tion)?\s*\(\))\s*\{?\s*(.*)/g;
 const WEIGHT = { notExecuted: 0.03, signature: 0.15, inTraceback: 4, sharedWord: 0.6, declaration: 0.3 };
 
 /** Returns the likeliest sites first. `mayEdit` says whether a file may be changed. */
 export async function findSites(diagnosis: Diagnosis, mayEdit: (path: string) => Promise<boolean>): Promise<Site[]> {
-  const { project, ranking, failure, tests } = diagnosis;
+  const { project, ranking, failure } = diagnosis;
   const spectrum = spectrumOf(failure.coverage ?? []);
   const { frames } = await readFailure(project, failure);
-  const words = new Set(termsIn(tests.map(({ code }) => code).join("\n")));
+  const testCode = quotedTests(diagnosis);
+  const words = new Set(termsIn(testCode));
+  const helpers = assertionHelpers(testCode, ranking.regions.flatMap(({ definition }) => definition?.name ?? []));
   const sites: Site[] = [];
   for (const region of ranking.regions.toSorted((a, b) => b.score - a.score)) {
     const { path, definition } = region;
     if (sites.length === MAX_SITES) break;
-    if (isTestCode(path, definition) || !await mayEdit(path)) continue;
+    if (isTestCode(path, definition) || helpers.has(definition?.name) || !await mayEdit(path)) continue;
     const site = await siteOf(region, project, {
       executed: new Map(spectrum.get(path)?.map((one) => [one.line, one])),
       frames: new Map(frames.filter((frame) => frame.path === path).reverse().map(({ line, depth }) => [line, depth])),
@@ -57,6 +62,18 @@ export async function findSites(diagnosis: Diagnosis, mayEdit: (path: string) =>
     const scaled = (one: SuspectLine): SuspectLine => ({ line: one.line, chance: one.chance * chance });
     return { ...site, chance, suspects: site.suspects.map(scaled), openings: site.openings.map(scaled) };
   });
+}
+
+/**
+ * The functions that a test asserts with, such as `raises` in `assert raises(KeyError, lambda: find(0))`: it hands them
+ * a call of one of the `suspects` to run. Changing one would change what the test demands.
+ */
+function assertionHelpers(tests: string, suspects: readonly string[]): Set<string | undefined> {
+  return new Set(
+    tests.matchAll(WRAPPED_CALL).filter(([, outer, body]) =>
+      body!.match(/\w+(?=\()/g)?.some((inner) => inner !== outer && suspects.includes(inner))
+    ).map(([, outer]) => outer),
+  );
 }
 
 interface Evidence {

@@ -1,11 +1,13 @@
 // Reads code while a model writes it: where a statement ends, and which edits it stands for.
-import { type Edit, indentOf } from "./candidate.ts";
+import { indentOf } from "../../tools/edits/splice.ts";
+import type { Edit } from "./candidate.ts";
 
 const MAX_LINES = 7;
 /** A model that continues with one of the next few lines is saying that those before it are not needed. */
 const MAX_SKIPPED = 3;
 const STRING = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`/g;
-const LEAVES = /^\s*(?:return|raise|continue|break)\b/;
+/** A statement after which the rest of its block does not run. */
+export const LEAVES = /^\s*(?:return|raise|throw|continue|break)\b/;
 const OPENS_BLOCK = /^\s*(?:\}|(?:if|for|while|switch|func|function|try|do)\b)|(?:\)|=>)\s*\{\s*$/;
 const NEXT_CLAUSE = /^\s*(?:else|elif|except|finally)\b/;
 /** The start of a line that is not code. */

@@ -1,11 +1,11 @@
-import { askChoice, sideRequest, THINKING_FACTOR } from "../../agent/side_request.ts";
+import { isNamed } from "../../agent/guided/file_names.ts";
+import { askChoice, retrying, sideRequest, THINKING_FACTOR } from "../../agent/side_request.ts";
 import type { Turn } from "../../agent/turn.ts";
 import { isFileName } from "../../code/file_names.ts";
 import { renderExcerpt } from "../../context/locate/excerpts.ts";
 import { SAGA_FILE } from "../../context/locate/file_prior.ts";
 import { pathsIn } from "../../context/locate/path_finder.ts";
 import type { Message } from "../../protocol/messages.ts";
-import { retryNotice, withRetries } from "../../providers/retry.ts";
 import { BYTES_PER_TOKEN, clip } from "../../tools/output.ts";
 import { listed, oneLine } from "../../util/text.ts";
 import { NOTHING_LEFT, parseStep, PLANNER_PROMPT, type PlanningContext, planningPrompt } from "./prompts.ts";
@@ -45,16 +45,8 @@ export class ChapterPlanner {
     const model = await turn.model();
     const maxTokens = PLAN_BYTES / BYTES_PER_TOKEN * THINKING_FACTOR;
     const temperature = model.guided ? 0 : undefined;
-    const { text } = await withRetries(
-      () =>
-        sideRequest(
-          turn,
-          model,
-          { system: PLANNER_PROMPT, tools: [], effort: "low", maxTokens, temperature, messages },
-          PLAN_BYTES,
-        ),
-      { signal: turn.signal, sleep, onRetry: (...retry) => turn.emit("warning", { message: retryNotice(...retry) }) },
-    );
+    const request = { system: PLANNER_PROMPT, tools: [], effort: "low" as const, maxTokens, temperature, messages };
+    const { text } = await retrying(turn, sleep, () => sideRequest(turn, model, request, PLAN_BYTES));
     return parseStep(text);
   }
 
@@ -95,9 +87,7 @@ export class ChapterPlanner {
   async #missing(goal: string): Promise<string[]> {
     const files = await this.services.files();
     const paths = await files.paths(this.turn.signal);
-    const missing = pathsIn(goal).filter((named) =>
-      isFileName(named) && !paths.some((path) => `/${path}`.endsWith(`/${named}`))
-    );
+    const missing = pathsIn(goal).filter((named) => isFileName(named) && !paths.some((path) => isNamed(path, named)));
     for (const name of [...new Set(goal.match(/\b[A-Za-z_]\w{2,}(?=\()/g))].slice(0, MAX_NAMES)) {
       const isCode = (path: string): number | undefined => SAGA_FILE.test(path) ? undefined : 0;
       if (!(await files.containing(`\\b${name}\\b`, this.turn.signal, 1, isCode)).matches.length) missing.push(name);
