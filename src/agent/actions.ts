@@ -3,7 +3,7 @@ import type { CallRunner } from "./call_runner.ts";
 import { Verifier } from "./check/verifier.ts";
 import type { ParsedReply } from "./parsed_reply.ts";
 import type { AgentServices } from "./services.ts";
-import { REMEDIES, type Stall } from "./stalls.ts";
+import { FROM_KOLK, REMEDIES, type Stall } from "./stalls.ts";
 import type { Turn } from "./turn.ts";
 import { appendFollowUp, type FollowUp } from "./turn_ending.ts";
 
@@ -73,6 +73,6 @@ export class ToolCallActions implements ActionFormat {
     if (reply?.text.trim() && stall !== "repetition") {
       history.append(id, { role: "assistant", text: reply.text, calls: [], model: this.model.name });
     }
-    history.appendPrompt(id, REMEDIES[stall].nudge);
+    history.appendPrompt(id, `${FROM_KOLK} ${REMEDIES[stall].nudge}`);
   }
 }

@@ -26,6 +26,7 @@ type Stop = Pick<LoopResult, "why" | "reason" | "cause" | "advice">;
 type Room = Record<"window" | "free", number>;
 
 const ALL_SAFEGUARDS = new Set<Safeguard>(["floor", "scrubber", "rules", "quotas", "plan", "sandbox", "hooks"]);
+const MAX_PARALLEL_CALLS = 8;
 const REPEAT_NOTICE = "\n[The same call gave the same result before. Do something different, or give your answer.]";
 
 /** Runs turns with kolk's own loop, in which every call goes through the tool pipeline. */
@@ -42,7 +43,8 @@ async function runLoop(turn: Turn, services: AgentServices): Promise<TurnResult>
   try {
     const { setup, news } = await prepareModel(turn, services);
     const attacher = new ContextAttacher(turn, services, setup);
-    const prompt = await attacher.storePrompt([...news, ...turn.context]);
+    const jobs = services.shell.takeJobReports(services.scrub).map((text) => ({ kind: "job", text } as const));
+    const prompt = await attacher.storePrompt([...news, ...jobs, ...turn.context]);
     loop = new AgentLoop({ ...turn, prompt }, services, setup, calls, attacher);
     const result = await loop.run();
     why = result.why;
@@ -107,7 +109,8 @@ class AgentLoop {
       searched = undefined;
       const toolCalls = this.#record(reply);
       // A schema allows nothing but the call, so it is never imposed twice in a row.
-      malformed = malformed || !services.features.has("prompt-tools") ? undefined : toolCalls.at(-1)?.violatedSpec;
+      const mayConstrain = services.features.has("prompt-tools") && setup.model.size !== "large";
+      malformed = malformed || !mayConstrain ? undefined : toolCalls.at(-1)?.violatedSpec;
 
       const { window } = setup.model;
       const free = window - reply.usage.input_tokens - reply.usage.output_tokens;
@@ -182,8 +185,8 @@ class AgentLoop {
   }
 
   /**
-   * Runs one round of calls in order. Each gets a result, even if the turn stops or is cancelled midway.
-   * A round of kolk's `own` calls counts against no limit.
+   * Runs one round of calls in order, except that neighbours that only read run side by side. Each gets a result, even
+   * if the turn stops or is cancelled midway. A round of kolk's `own` calls counts against no limit.
    */
   async #runCalls(calls: readonly RepairedCall[], { window, free }: Room, own = false): Promise<Stop | undefined> {
     const { id, history, signal } = this.turn;
@@ -191,15 +194,17 @@ class AgentLoop {
     let stop: Stop | undefined;
     try {
       stop = own ? undefined : await this.#checkLimits();
-      for (let call = waiting[0]; call && !stop; call = waiting[0]) {
-        stop = own ? undefined : await this.#checkForLoop(call);
+      for (let first = waiting[0]; first && !stop; first = waiting[0]) {
+        stop = own ? undefined : await this.#checkForLoop(first);
         if (stop) break;
         const limit = outputLimit(window, free, waiting.length) - REPEAT_NOTICE.length;
-        waiting.shift();
-        const message = this.attacher.forResult(call, (await this.calls.run(call, limit)).message);
-        free -= tokensIn(fullText(message));
-        const isRepeat = !own && this.#guard.record(call, message);
-        history.append(id, isRepeat ? { ...message, text: message.text + REPEAT_NOTICE } : message);
+        const batch = waiting.splice(0, this.setup.prefix.guided ? 1 : await this.#batchSize(waiting));
+        for (const [call, running] of batch.map((call) => [call, this.calls.run(call, limit)] as const)) {
+          const message = this.attacher.forResult(call, (await running).message);
+          free -= tokensIn(fullText(message));
+          const isRepeat = !own && this.#guard.record(call, message);
+          history.append(id, isRepeat ? { ...message, text: message.text + REPEAT_NOTICE } : message);
+        }
         signal.throwIfAborted();
       }
     } finally {
@@ -207,6 +212,17 @@ class AgentLoop {
       if (stop || signal.aborted) waiting.forEach(({ stored }) => history.append(id, resultWithoutRun(stored, why)));
     }
     return stop;
+  }
+
+  /** How many of the first calls may run at once. A repeated call waits, so that the loop guard sees it. */
+  async #batchSize(calls: readonly RepairedCall[]): Promise<number> {
+    const keys = new Set<string>();
+    for (const call of calls.length > 1 ? calls.slice(0, MAX_PARALLEL_CALLS) : []) {
+      const key = JSON.stringify([call.name, call.args]);
+      if (keys.has(key) || this.#guard.wouldLoop(call) || !await this.services.pipeline.onlyReads(call)) break;
+      keys.add(key);
+    }
+    return keys.size || 1;
   }
 
   async #checkLimits(): Promise<Stop | undefined> {

@@ -2,6 +2,7 @@ import type { Arguments } from "../protocol/messages.ts";
 import { isRecord } from "../util/validate.ts";
 
 const WINDOW = 9;
+const LOOKING_TOOLS = ["read", "list", "glob", "grep", "symbols", "bash"];
 
 /** `sent` tells apart the calls whose arguments could not be read. */
 type Call = { name: string; args: Arguments; sent?: string };
@@ -12,6 +13,8 @@ interface SeenCall {
   result: string;
   /** The call changed something, so an earlier call may now return a different result. */
   progress: boolean;
+  /** The call had not been made before. */
+  isNew: boolean;
   /** The result differs from that of the same call last time. */
   news: boolean;
 }
@@ -40,7 +43,7 @@ export class LoopGuard {
     const stale = same && !this.#isExcused(call, earlier);
     const progress = earlier < 0 && (result.changed.length > 0 || (result.ok && mayHaveSideEffects(call)));
     const news = isPoll(call) ? !same || /: running[^\n]*\]$/.test(text) : earlier >= 0 && !same;
-    this.#seen = [...this.#seen.slice(1 - 2 * WINDOW), { key, result: text, progress, news }];
+    this.#seen = [...this.#seen.slice(1 - 2 * WINDOW), { key, result: text, progress, isNew: earlier < 0, news }];
     return stale;
   }
 
@@ -48,10 +51,12 @@ export class LoopGuard {
     this.#seen = [];
   }
 
-  /** Waiting is not a loop while the awaited job makes progress. */
+  /** Waiting is not a loop while the awaited job makes progress, and nor is a look that is repeated between new steps. */
   #isExcused(call: Call, last: number): boolean {
     const waits = call.name === "bash" && /^sleep [\d.]+[sm]?$/.test(String(call.args.command).trim());
-    return isPoll(call) || this.#seen.slice(last + 1).some(({ progress, news }) => progress || (waits && news));
+    const looks = LOOKING_TOOLS.includes(call.name) && !mayHaveSideEffects(call);
+    return isPoll(call) ||
+      this.#seen.slice(last + 1).some(({ progress, isNew, news }) => progress || (waits && news) || (looks && isNew));
   }
 
   /** Detects a cycle that is too long to appear three times in the window. */

@@ -3,6 +3,7 @@ import { KolkError } from "../protocol/errors.ts";
 import { allowsCalls, type Message, type ToolSpec } from "../protocol/messages.ts";
 import type { OnDelta, Reply } from "../providers/model.ts";
 import { retryNotice, withRetries } from "../providers/retry.ts";
+import { estimateUsage } from "../providers/tokens.ts";
 import { CallTextBuffer } from "../tools/calls/call_text_buffer.ts";
 import { findTextCalls } from "../tools/calls/text_calls.ts";
 import type { ActionFormat } from "./actions.ts";
@@ -47,7 +48,7 @@ const WATCH_EVERY = 250;
 
 /**
  * Gets the next usable reply from the model. It compacts the history if needed, streams the reply as events, retries
- * after network errors, and drops a reply that stalls, telling the model what to do instead.
+ * after network errors, and asks again after a reply that stalls.
  */
 export class ModelRequester {
   /** Set while the latest reply is one that stalled even after corrections. */
@@ -63,7 +64,9 @@ export class ModelRequester {
   ) {
     const { features, settings: { session: settings }, clock: { sleep } } = services;
     const { model, prefix } = setup;
-    if (features.has("compaction")) this.#compactor = new AutoCompactor(turn, { model, prefix, settings, sleep });
+    if (features.has("compaction")) {
+      this.#compactor = new AutoCompactor(turn, { model, prefix, settings, sleep, effort: turn.effort });
+    }
   }
 
   /** After a `malformed` call, the server is asked to constrain the reply to a valid call of that tool. */
@@ -81,7 +84,10 @@ export class ModelRequester {
       const { symptom, logged } = REMEDIES[stall];
       if (corrections === MAX_CORRECTIONS || overBudget()) return this.#giveUp(symptom, reply);
       log("retry", { iteration: calls.iteration, kind: logged });
-      emit("message.discarded", { reason: `the model ${symptom}` });
+      if (reply?.text.trim() && stall !== "repetition") {
+        emit("message.completed", { text: reply.text, calls: 0, nudged: true });
+        emit("notice", { message: `The model ${symptom}, so kolk asked it again.` });
+      } else emit("message.discarded", { reason: `the model ${symptom}` });
       actions.correct(stall, reply);
       // A file may really be that repetitive, so repetition is accepted when it is sent a second time.
       options = stall === "thinking"
@@ -138,7 +144,9 @@ export class ModelRequester {
       if (!options.allowsRepetitiveData && repeatsAtLength(recent.withBuffered.text)) {
         throw new RunawayReply("repetition");
       }
-      if (shown.reasoning.length > thinkingLimit(turn.effort, model.window)) throw new RunawayReply("thinking");
+      if (model.size === "small" && shown.reasoning.length > thinkingLimit(turn.effort, model.window)) {
+        throw new RunawayReply("thinking");
+      }
     };
     try {
       const raw = await model.chat(
@@ -148,7 +156,7 @@ export class ModelRequester {
           effort,
           schema,
           temperature,
-          thinkingBudget: thinkingBudget(effort, model.window),
+          thinkingBudget: model.size === "large" ? undefined : thinkingBudget(effort, model.window),
           onProgress: (progress) => emit("prompt.progress", progress),
         },
         onDelta,
@@ -168,6 +176,15 @@ export class ModelRequester {
       this.#reportUsage(reply, schema !== undefined, started);
       return reply;
     } catch (error) {
+      // A reply that broke off has been paid for too.
+      if (received && model.isPaid) {
+        const usage = estimateUsage({ ...prefix, messages: history.messages }, shown.reasoning + shown.text);
+        this.#reportUsage(
+          { usage: { ...usage, cached_tokens: Math.min(history.count?.tokens ?? 0, usage.input_tokens) }, calls: [] },
+          false,
+          started,
+        );
+      }
       if (signal.aborted && shown.text.trim()) {
         // The user has read this much, and may refer to it.
         history.append(turn.id, { role: "assistant", text: shown.text, calls: [], model: model.name });
@@ -179,7 +196,7 @@ export class ModelRequester {
     }
   }
 
-  #reportUsage({ usage, calls }: Reply, isCorrection: boolean, started: number): void {
+  #reportUsage({ usage, calls }: Pick<Reply, "usage" | "calls">, isCorrection: boolean, started: number): void {
     const { turn, setup: { model }, calls: { iteration } } = this;
     const last = turn.history.messages.at(-1);
     const isSummary = last?.role === "tool" && last.name === "subagent" && !calls.length;
@@ -194,7 +211,7 @@ export class ModelRequester {
     if (!text.trim()) return cutOff ? (reasoning ? "thinking" : undefined) : "empty";
     if (cutOff && repeatedPassage(text)) return "repetition";
     // A plan or a conversation may mention steps without taking them.
-    if (cutOff || !hasTools || plan || state.isDialogue) return undefined;
+    if (cutOff || !hasTools || plan || state.isDialogue || this.setup.model.size !== "small") return undefined;
     if (objection) return "unusable";
     const hasActed = this.calls.changed.length > 0 || showsWork(history.messages);
     return unclear ? "unclear" : announcesAction(text, hasActed) ? "announced" : undefined;

@@ -1,8 +1,7 @@
 import { KolkError } from "../protocol/errors.ts";
-import type { Usage } from "../protocol/events.ts";
 import type { ChatRequest, Model, OnDelta, Reply } from "../providers/model.ts";
 import { retryNotice, withRetries } from "../providers/retry.ts";
-import { estimatePrompt, estimateTokens } from "../providers/tokens.ts";
+import { estimateUsage } from "../providers/tokens.ts";
 import type { Sleep } from "../util/time.ts";
 import type { Turn } from "./turn.ts";
 import { reportUsage } from "./usage.ts";
@@ -35,12 +34,7 @@ export async function sideRequest(
   };
   const { text, calls, usage } = await model.chat(request, onDelta, context.signal).catch((error) => {
     if (!(error instanceof ReplyTooLong)) throw error;
-    const usage: Usage = {
-      input_tokens: estimatePrompt(request),
-      output_tokens: estimateTokens(received.reasoning + received.text),
-      cost_usd: 0,
-    };
-    return { text: received.text, calls: [], usage };
+    return { text: received.text, calls: [], usage: estimateUsage(request, received.reasoning + received.text) };
   });
   reportUsage(context, { model, usage, started, iteration: 0, pass: "synthesis", toolCallCount: calls.length });
   return { text, calls };

@@ -12,6 +12,9 @@ interface Remedy {
   logged: LogFields["retry"]["kind"];
 }
 
+/** Starts what kolk itself tells a model with tools, which must not take it for the user's wish or consent. */
+export const FROM_KOLK = "[Automatic message from kolk, not from the user]";
+
 export const REMEDIES: Record<Stall, Remedy> = {
   empty: {
     symptom: "gave an empty reply",
@@ -20,7 +23,8 @@ export const REMEDIES: Record<Stall, Remedy> = {
   },
   announced: {
     symptom: "described an action but made no call",
-    nudge: "You made no tool call, so nothing happened. Make the call now. If none is needed, give your final answer.",
+    nudge: "You made no tool call, so nothing happened. Make the call if you meant to, and need no approval first. " +
+      "If not, give your final answer.",
     logged: "intent-nudge",
   },
   unclear: {
@@ -54,8 +58,15 @@ const ANNOUNCES = new RegExp(
 );
 /** These look like announcements, but are only figures of speech. */
 const FIGURE_OF_SPEECH = /\b(?:(?:should|let me) add that|make (?:it )?clear)\b|\blet's (?:start|begin)\W*$/i;
-const WAITS_FOR_USER =
-  /\?|\b(?:if|once|when|unless|after) you\b|\blet me know\b|\btell me\b|\bnext time\b|\bfrom now on\b|\bmake sure\b/i;
+/** A step that depends on something is an offer. */
+const CONDITION =
+  /\b(?:if|once|when(?:ever)?|unless|after(?:wards)?|until|upon|pending|provided|assuming|otherwise|as (?:soon|long) as|subject to|in that case|next time|from now on|make sure|later|tomorrow)\b/i;
+/** Words to the user, in or near the announcement, may ask for something. */
+const ADDRESSES_USER =
+  /\?|\b(?:you|yours|let me know|(?:tell|send|give|show) me|please|paste|share|reply|say|confirm\w*|approv\w+|go-ahead|green light|permission|consent|sign-off|wait\w*|await\w*|yes)\b|\byour (?:ok|okay|word|call|signal|answer|input|decision|say)/i;
+/** An announcement starts its clause. After "and" or "then", it may be what follows a step of the user's. */
+const LEAD_IN =
+  /^\W*(?:(?:now|first|next|so|ok(?:ay)?|alright|sure|great|good)\b\W*|(?:to|based on|since|because|given)\b[^,]*, |.*[,;:—] so |.*[;:—] )*$/i;
 /** What may follow an announcement without cancelling it: a list of steps, or a request to wait. */
 const AFTERWORD =
   /(?<=\b(?:do the following|following (?:changes|edits|steps)|(?:in \w+|take these) steps|by):)(?:\s*\n *(?:\d+\.|[-*]) .*){1,20}$|\b(?:please (?:hold on|wait)|one moment|just a moment)\b[^.!\n]{0,20}[.!…]*$/i;
@@ -89,11 +100,18 @@ export function announcesAction(text: string, hasActed: boolean): boolean {
 
 function endsOnStep(prose: string, endsInCode: boolean): boolean {
   const ending = prose.slice(-600).replace(AFTERWORD, "").trim();
-  const last = ending.split(/(?<=[.!?])\s+|\n+/).at(-1) ?? "";
+  const sentences = ending.split(/(?<=[.!?])\s+|\n+/);
+  const last = sentences.at(-1) ?? "";
   // "I'll write a function:" and then the code is an answer, unless it names a file.
   const isAnswer = endsInCode && !/\w\.[a-z]{1,4}\b|\bfile\b|\brun\b/.test(last);
-  if (isAnswer || WAITS_FOR_USER.test(last) || FIGURE_OF_SPEECH.test(last)) return false;
-  return ANNOUNCES.test(last) || (UNDER_WAY.test(last) && !ENDS_IN_QUOTATION.test(ending));
+  // "Let me check if it exists" and "I'll fix it for you" wait for nothing.
+  const own = (text: string): string => text.replace(/\b(?:check|see|verify|test) if\b|\bfor you\b|`[^`]*`/gi, "");
+  const waits = CONDITION.test(own(last)) || ADDRESSES_USER.test(own(sentences.slice(-3).join(" ")));
+  if (isAnswer || waits || FIGURE_OF_SPEECH.test(last)) return false;
+  const announcement = ANNOUNCES.exec(last);
+  return announcement
+    ? LEAD_IN.test(last.slice(0, announcement.index))
+    : UNDER_WAY.test(last) && !ENDS_IN_QUOTATION.test(ending);
 }
 
 export function claimsWork(prose: string, showsCode: boolean): boolean {

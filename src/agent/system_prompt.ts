@@ -1,9 +1,10 @@
 import type { ExtensionPrompt } from "../extensions/prompt_section.ts";
-import type { Mode } from "../protocol/choices.ts";
+import type { Mode, PromptKind } from "../protocol/choices.ts";
 import type { Attachment, PromptPrefix } from "../protocol/messages.ts";
 import { signature, type Toolbox } from "../tools/toolbox.ts";
+import { fullPrompt } from "./full_prompt.ts";
 
-// Nothing here names the date or the tier, so that a local server can reuse its cache across a project's sessions.
+// No prompt for a smaller model names the date or the tier, so that a local server can reuse its cache across a project's sessions.
 
 const CHAT = "You are kolk, an assistant for programmers, in a terminal. " +
   "In this mode you cannot read or change files or run commands. Answer briefly and exactly.";
@@ -22,6 +23,7 @@ const AGENT = `You are kolk, a coding agent that leads subagents, in the user's 
 - No two tasks that run side by side change the same file. Use after where a task needs another's work.
 - Then answer briefly. Say what was done, what failed and what is missing.`;
 const AGENT_MODE_TOOLS = ["read", "list", "glob", "grep", "symbols", "use", "subagent"];
+const FULL_AGENT_MODE_TOOLS = ["fetch", "web_search", "ask", "sessions", "memory", "todo"];
 
 const GUIDED = `You are kolk, an expert programmer who works on the user's files.
 To change or create a file, write its path, then the new or changed functions in a code block.
@@ -30,36 +32,43 @@ To find text, write: SEARCH text
 To run a command, write: RUN command
 Be brief.`;
 
-/** A guided model has a prompt prefix of its own in the modes that have tools. */
-export function promptKind(mode: Mode, guided: boolean): Mode | "guided" {
-  return guided && mode !== "chat" ? "guided" : mode;
+/** In the modes that have tools, guided and large models have prompt prefixes of their own. */
+export function promptKind(mode: Mode, { guided, isLarge }: { guided: boolean; isLarge: boolean }): PromptKind {
+  return mode === "chat" ? mode : guided ? "guided" : isLarge ? `full ${mode}` : mode;
 }
 
 /**
  * The notes go into the prefix so that no compaction loses them, and a local server reads them while the user types.
  */
 export function promptPrefixFor(
-  mode: Mode | "guided",
+  kind: PromptKind,
   toolbox: Toolbox,
-  notes: Attachment[] = [],
-  offer?: ExtensionPrompt,
+  notes: Attachment[],
+  offer: ExtensionPrompt,
+  session: string,
 ): PromptPrefix {
-  const own = ownPrefix(mode, toolbox);
-  const { tools = [], text = "", names = [] } = own.tools.length && offer || {};
+  const own = ownPrefix(kind, toolbox);
+  const isFull = kind.startsWith("full");
+  const { tools = [], text = "", names = [] } = own.tools.length ? offer : {};
   return {
     ...own,
-    system: [own.system, text, ...notes.map(({ text }) => text)].filter(Boolean).join("\n\n"),
+    system: [own.system, text, ...notes.map(({ text }) => text), isFull && session].filter(Boolean).join("\n\n"),
     tools: [...own.tools, ...tools],
+    ...isFull && { session },
     ...notes.length && { notes },
     ...names.length && { extras: names },
   };
 }
 
-function ownPrefix(mode: Mode | "guided", toolbox: Toolbox): PromptPrefix {
-  if (mode === "guided") return { system: GUIDED, tools: [], guided: true };
-  if (mode === "chat") return { system: CHAT, tools: [] };
+function ownPrefix(kind: PromptKind, toolbox: Toolbox): PromptPrefix {
+  if (kind === "guided") return { system: GUIDED, tools: [], guided: true };
+  if (kind === "chat") return { system: CHAT, tools: [] };
+  const mode = kind.endsWith("agent") ? "agent" : "code";
+  const isFull = kind !== mode;
+  const allowed = [...AGENT_MODE_TOOLS, ...isFull ? FULL_AGENT_MODE_TOOLS : []];
+  const tools = (isFull ? toolbox.fullSpecs() : toolbox.offeredSpecs())
+    .filter(({ name }) => mode !== "agent" || allowed.includes(name));
+  if (isFull) return { system: fullPrompt(mode), tools };
   const rare = toolbox.deferred.map((tool) => signature(tool.spec())).join(", ");
-  const system = `${mode === "agent" ? AGENT : CODE}\nMore tools, called through use: ${rare}.`;
-  const tools = toolbox.offeredSpecs().filter(({ name }) => mode !== "agent" || AGENT_MODE_TOOLS.includes(name));
-  return { system, tools };
+  return { system: `${mode === "agent" ? AGENT : CODE}\nMore tools, called through use: ${rare}.`, tools };
 }

@@ -2,6 +2,7 @@ import type { Attachment } from "../protocol/messages.ts";
 import type { CallRunner } from "./call_runner.ts";
 import type { Verifier } from "./check/verifier.ts";
 import type { ContextAttacher } from "./context_attacher.ts";
+import { FROM_KOLK } from "./stalls.ts";
 import type { Turn } from "./turn.ts";
 
 /** Why the model is sent back to work. */
@@ -68,9 +69,9 @@ export class TurnEnding {
 
 export function followUpText({ failure, objection, steering }: FollowUp): string {
   const parts = [
-    failure && `${failure}\nFix the cause. Do not weaken the tests.`,
+    failure && `${FROM_KOLK}\n${failure}\nFix the cause. Do not weaken the tests.`,
     objection !== undefined && `The user's Stop hook says:\n${objection}`,
-    steering,
+    steering && (failure ? `The user says:\n${steering}` : steering),
   ];
   return parts.filter(Boolean).join("\n\n");
 }

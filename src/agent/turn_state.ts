@@ -18,6 +18,7 @@ export interface TurnResult {
   isGreen?: boolean;
 }
 
+const SUMMED = ["input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "cost_usd"] as const;
 const UNCHECKED: CheckReceipt = { state: "unverified", note: "the turn ended before a check" };
 
 /** Holds the mutable state of one turn, and accumulates the turn's events into its outcome. */
@@ -39,6 +40,8 @@ export class TurnState {
   candidates = 0;
   subagentTool: Tool | undefined;
   readonly usage = noUsage();
+  /** A paid model that the turn has used, and whose cost is unknown. */
+  unpricedModel: string | undefined;
   /** The error that failed the turn. */
   error: unknown;
   /** The runner's result, unless the turn threw or was cancelled. */
@@ -80,9 +83,8 @@ export class TurnState {
     if (changed.length) this.#receipt = UNCHECKED;
     changed.forEach((path) => this.#changed.add(path));
     if (type !== "usage.reported") return;
-    this.usage.input_tokens += data.input_tokens;
-    this.usage.output_tokens += data.output_tokens;
-    this.usage.cost_usd += data.cost_usd;
+    for (const key of SUMMED) if (data[key]) this.usage[key] = (this.usage[key] ?? 0) + data[key];
+    if (data.unpriced) [this.usage.unpriced, this.unpricedModel] = [true, data.model];
   }
 
   /** Drops files that have been restored to their state before the turn. */

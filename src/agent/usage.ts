@@ -1,4 +1,5 @@
 import type { Usage } from "../protocol/events.ts";
+import { costOf } from "../providers/catalog/price.ts";
 import type { Model } from "../providers/model.ts";
 import type { LogFields } from "../store/turn_log.ts";
 import type { Turn } from "./turn.ts";
@@ -14,7 +15,17 @@ interface CompletedRequest extends Pick<LogFields["llm_call"], "iteration" | "pa
 export function reportUsage({ emit, log }: Pick<Turn, "emit" | "log">, request: CompletedRequest): void {
   const { model, usage, started, iteration, pass, toolCallCount } = request;
   const durationMs = Math.round(performance.now() - started);
-  emit("usage.reported", { ...usage, model: model.name, window: model.window, duration_ms: durationMs });
+  // The server's own figure comes first.
+  const cost_usd = usage.cost_usd || (model.price ? costOf(usage, model.price) : 0);
+  const unpriced = model.isPaid && !model.price && !cost_usd;
+  emit("usage.reported", {
+    ...usage,
+    cost_usd,
+    ...unpriced && { unpriced },
+    model: model.name,
+    window: model.window,
+    duration_ms: durationMs,
+  });
   log("llm_call", {
     iteration,
     model: model.name,

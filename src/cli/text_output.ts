@@ -61,7 +61,9 @@ export class TextProgress {
       case "message.delta":
         return terminal.stdoutIsTerminal ? terminal.print(data.text) : this.#busy("writing");
       case "message.completed":
-        if (!terminal.stdoutIsTerminal && data.calls && data.text.trim()) terminal.note(data.text.trim());
+        if (!terminal.stdoutIsTerminal && (data.calls || data.nudged) && data.text.trim()) {
+          terminal.note(data.text.trim());
+        }
         return terminal.endLine();
       case "message.discarded":
         return terminal.note(`(Discarded: ${data.reason}.)`, "dim");

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { EFFORTS } from "../protocol/choices.ts";
+import { APIS, EFFORTS, MODEL_SIZES } from "../protocol/choices.ts";
 
 /** An object schema whose keys are all optional. */
 function section<Shape extends z.core.$ZodShape>(shape: Shape): ReturnType<typeof z.partial<z.ZodMiniObject<Shape>>> {
@@ -12,6 +12,14 @@ const amount = z.number().check(z.nonnegative());
 const flag = z.boolean();
 const table = z.record(z.string(), z.unknown());
 
+/** In US dollars per million tokens. */
+const rates = z.object({
+  input: amount,
+  output: amount,
+  cacheRead: z.optional(amount),
+  cacheWrite: z.optional(amount),
+});
+
 const modelOptions = section({
   num_ctx: z.int().check(z.gte(512)),
   temperature: amount,
@@ -20,6 +28,9 @@ const modelOptions = section({
   min_p: amount.check(z.lte(1)),
   presence_penalty: z.number(),
   repeat_penalty: amount,
+  maxOutput: count,
+  price: rates,
+  size: z.enum(MODEL_SIZES),
   guided: flag,
   vision: flag,
   thinking: z.union([flag, z.enum(["low", "medium", "high", "max"])], "expected true, false, low, medium, high or max"),
@@ -46,7 +57,9 @@ const endpoint = z.union(
     z.object({
       baseUrl: name,
       provider: z.optional(z.enum(["ollama", "openai"])),
+      api: z.optional(z.enum(APIS)),
       apiKeyEnv: z.optional(name),
+      headers: z.optional(z.record(z.string(), z.string())),
       billing: z.optional(z.enum(["paid", "free", "local"])),
       // The router validates this and `slots` itself, and only warns about bad values.
       concurrency: z.optional(z.unknown()),
@@ -120,9 +133,16 @@ export const settingsSchema = section({
   ),
   subagent_network: z.enum(["auto", "on", "off"]),
   saga: section({ maxChapters: count, maxCost: amount, timeoutMinutes: count, maxFruitless: count }),
+  webSearch: z.object({
+    provider: z.enum(["searxng", "brave", "tavily"]),
+    url: z.optional(name),
+    apiKeyEnv: z.optional(name),
+  }),
+  diagnostics: flag,
   theme: name,
   check: z.union([name, z.literal(false)], "expected a command or false"),
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
+export type Rates = z.infer<typeof rates>;
 export type ModelOptions = z.infer<typeof modelOptions>;

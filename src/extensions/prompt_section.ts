@@ -22,6 +22,8 @@ export interface AvailableExtensions {
 const SHARE = 0.05;
 const LIST_BYTES = { least: 1500, most: 16_000 };
 const MAX_DESCRIPTION_LENGTH = 500;
+/** OpenAI and Groq take 128 tools in a request, and kolk has some of its own. */
+const MAX_TOOLS = 100;
 
 export function costOf(tools: readonly ToolSpec[]): number {
   return Math.round(tools.reduce((sum, tool) => sum + tokensIn(JSON.stringify(tool)), 0));
@@ -40,7 +42,7 @@ export function extensionPrompt(
   const loaded = new Set<ToolSpec>();
   for (const tool of smallFirst.flatMap(({ tools }) => tools)) {
     const cost = costOf([tool]);
-    if (cost > room) continue;
+    if (cost > room || loaded.size === MAX_TOOLS) continue;
     room -= cost;
     loaded.add(tool);
   }

@@ -4,6 +4,7 @@ import type { Environment } from "../platform/environment.ts";
 import type { Message } from "../protocol/messages.ts";
 import type { Policy } from "../safety/policy.ts";
 import type { Scrub } from "../safety/scrubber.ts";
+import type { KeyHandle } from "../safety/secrets/key_handle.ts";
 import type { Log } from "../store/turn_log.ts";
 import type { Shell } from "../tools/shell/shell.ts";
 import type { PathResolver } from "../tools/tool.ts";
@@ -26,6 +27,7 @@ export interface ExtensionDeps {
   /** Includes the provider keys that `shell` lacks, for server entries that refer to one as `${NAME}`. */
   env: Environment;
   scrub: Scrub;
+  maskKey(key: KeyHandle): void;
   log: Log;
   policy(): Policy;
   messages(): readonly Message[];

@@ -46,6 +46,8 @@ export function subagentTool(run: (plan: Plan, outputLimit: number) => Promise<T
     description:
       "Have subagents do tasks side by side. Each sees only its prompt and the results of the ids in after. " +
       "research and review only read. commands are the shell commands that they will need, apart from the tests.",
+    details:
+      "A research task keeps a wide search out of your own context. Do small or closely linked work yourself, if you can change files.",
     parameters: planSchema(),
     prepare: (args) => ({ access: { kind: "none" }, run: ({ outputLimit }) => run(planOf(args), outputLimit) }),
   });

@@ -15,6 +15,10 @@ export function captureEnvironment(): Environment {
   if (Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name))) {
     Deno.env.set("NO_PROXY", [env.NO_PROXY ?? env.no_proxy, LOOPBACK].filter(Boolean).join(","));
   }
+  // Deno reads these two only as part of the system's store, which is slow to load and therefore off by default.
+  if ((env.SSL_CERT_FILE || env.SSL_CERT_DIR) && !env.DENO_TLS_CA_STORE) {
+    Deno.env.set("DENO_TLS_CA_STORE", "mozilla,system");
+  }
   return env;
 }
 

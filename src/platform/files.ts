@@ -30,14 +30,14 @@ export function writeAll(target: { writeSync(bytes: Uint8Array): number }, bytes
  * Replaces a file atomically, keeping its mode and owner, so that a crash or a full disk leaves the old one intact.
  * `path` must have its symlinks resolved, or the link itself is replaced.
  */
-export function writeAtomically(path: string, text: string, newFileMode = 0o666): void {
+export function writeAtomically(path: string, content: string | Uint8Array, newFileMode = 0o666): void {
   const old = statIfExists(path);
   Deno.mkdirSync(dirname(path), { recursive: true });
   removeStaleTempFiles(dirname(path));
   const draft = join(dirname(path), `.kolk-${Deno.pid}_${randomId(8)}.tmp`);
   const file = Deno.openSync(draft, { write: true, createNew: true, mode: old ? 0o600 : newFileMode });
   try {
-    writeAll(file, new TextEncoder().encode(text));
+    writeAll(file, typeof content === "string" ? new TextEncoder().encode(content) : content);
     file.syncDataSync();
     if (old) copyOwnerAndMode(old, draft);
     Deno.renameSync(draft, path);

@@ -3,7 +3,7 @@ import type { EventData } from "./events.ts";
 
 /** Lists what was attached to the prompt. Returns "" if that was only the git status or tool announcements. */
 export function describeAttached({ items }: EventData<"context.attached">): string {
-  const names = items.filter(({ kind }) => kind !== "git" && kind !== "tools")
+  const names = items.filter(({ kind }) => !["git", "tools", "session", "job"].includes(kind))
     .map(({ kind, source = kind, lines }) => lines ? `${source}:${lines.join("-")}` : source);
   return names.length ? `Attached ${listed(names, 12)}` : "";
 }

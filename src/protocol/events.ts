@@ -6,7 +6,16 @@ import { effect, view } from "./views.ts";
 
 const text = z.string();
 const paths = z.array(text);
-export const usage = z.object({ input_tokens: z.int(), output_tokens: z.int(), cost_usd: z.number() });
+export const usage = z.object({
+  input_tokens: z.int(),
+  output_tokens: z.int(),
+  /** The parts of `input_tokens` that were read from, and written to, the provider's prompt cache. */
+  cached_tokens: z.optional(z.int()),
+  cache_write_tokens: z.optional(z.int()),
+  cost_usd: z.number(),
+  /** `cost_usd` leaves out requests to a paid model whose price is unknown. */
+  unpriced: z.optional(z.boolean()),
+});
 
 const receipt = z.object({
   state: z.enum(["green", "red", "unverified"]),
@@ -70,8 +79,8 @@ export const eventData = {
   "turn.finished": outcome,
   "turn.cancelled": outcome,
   "message.delta": z.object({ text }),
-  /** `calls` counts the tool calls that follow; a message with none is the final answer. */
-  "message.completed": z.object({ text, calls: z.int() }),
+  /** `calls` counts the tool calls that follow. A message with none is the final answer, unless kolk `nudged` the model. */
+  "message.completed": z.object({ text, calls: z.int(), nudged: z.optional(z.boolean()) }),
   /** Clients should drop the deltas received since the last completed message. */
   "message.discarded": z.object({ reason: text }),
   "reasoning.delta": z.object({ text }),

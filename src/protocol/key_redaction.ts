@@ -1,4 +1,5 @@
 // Keeps an API key that is typed at the prompt out of every echo, history and request.
+import { SERVICE_NAMES } from "./choices.ts";
 import { usageError } from "./errors.ts";
 import { parseSlash } from "./slash.ts";
 
@@ -6,14 +7,16 @@ export const HIDDEN = "[hidden]";
 
 /** Matches a provider's key prefix followed by a run of random characters. */
 const KEY_PATTERN =
-  /(?<=^|[^a-z\d]|key)(?:sk-|gsk_|xai-|AIza|pplx-|fw_|csk-|nvapi-|hf_)(?=[\w-]{0,200}?[a-z\d]{16})[\w-]{20,}/gi;
+  /(?<=^|[^a-z\d]|key)(?:sk-|gsk_|xai-|AIza|pplx-|fw_|csk-|nvapi-|hf_)(?=[\w-]{0,200}?[a-z\d]{16})[\w-]{20,}|\bAQ\.[\w-]{40,}/gi;
 /** Matches `/key` and its typos. A typo counts only if a key-like word follows it. */
 const KEY_COMMAND =
   /^\s*(?:kolk\s+)?(?:([/\\]+)\s*)?((?:api[-_]?)?(?:keys?|kye|eky|ke|ky|k[a-z]y|ke[a-z]|[jl]ey|kk?ee?yy?))[\s=:]+/i;
 const KEYLIKE = /^(?=.*\d)(?=.*[a-z])[\w=+-]{20,}$/i;
 /** The arguments of `/key` that are not secret. */
-const KEY_COMMAND_WORDS =
-  /^(?:-|--why|--backend(?:=(?:file|keychain))?|file|keychain|login|remove|openrouter|anthropic|openai|google|xai|groq)$/i;
+const KEY_COMMAND_WORDS = new RegExp(
+  `^(?:-|--why|--backend(?:=(?:file|keychain))?|file|keychain|login|remove|${SERVICE_NAMES.join("|")})$`,
+  "i",
+);
 /** In a longer prompt, or in the commands below, a key is assumed to be there on purpose. */
 const MAX_WORDS = 3;
 const PASSES_KEYS_ON = /^\s*(?:!|\/(?:shell|mcp)\s)/i;

@@ -1,3 +1,5 @@
+import type { Api } from "./choices.ts";
+
 /** A provider-independent history message. Stored messages are immutable. */
 export type Message = UserMessage | AssistantMessage | ToolMessage;
 
@@ -11,8 +13,11 @@ export interface ToolCall {
 
 /** Context that kolk sends along with a prompt or tool result. Compaction drops it like old tool output. */
 export interface Attachment {
-  /** `file` and `image` come from mentions, `code` from retrieval; `tools` announces tools added mid-session. */
-  kind: "notes" | "git" | "memories" | "file" | "image" | "code" | "hook" | "tools";
+  /**
+   * `file` and `image` come from mentions, and `code` from retrieval. `tools` announces tools added mid-session,
+   * `session` changed facts of the prompt, and `job` a background command that has ended.
+   */
+  kind: "notes" | "git" | "memories" | "file" | "image" | "code" | "hook" | "tools" | "session" | "job";
   /** The source path, as the model would write it. */
   source?: string;
   /** The text for the model, including its heading. */
@@ -35,10 +40,14 @@ export interface UserMessage {
   attached?: Attachment[];
 }
 
-/** The reasoning behind a reply's tool calls, in a server's own format. It is sent back to that server only. */
+/** The reasoning behind a reply, in a server's own format. It is sent back to that server only. */
 export interface SealedReasoning {
   server: string;
-  /** OpenRouter's `reasoning_details`. */
+  /** Absent for Chat Completions. */
+  api?: Api;
+  /** The field of a chat completion that held the reasoning's text. */
+  field?: "reasoning" | "reasoning_content" | "content";
+  /** OpenRouter's `reasoning_details`, or the parts of a reply on one of the native APIs. */
   details: Record<string, unknown>[];
   /** Gemini's `extra_content`, indexed like the calls. */
   signatures: unknown[];
@@ -92,6 +101,8 @@ export interface PromptPrefix {
   tools: ToolSpec[];
   /** Guided mode: the model gets no tools, and requests actions in the text format that `system` describes. */
   guided?: boolean;
+  /** The facts about the session that `system` states. */
+  session?: string;
   /** The notes included in `system`. */
   notes?: Attachment[];
   /** The MCP servers and skills that `system` mentions. */

@@ -1,6 +1,8 @@
+import { type Api, APIS } from "../protocol/choices.ts";
 import { usageError } from "../protocol/errors.ts";
 
 const OLLAMA_PORT = "11434";
+const ROUTE = /\/(?:chat\/completions|(responses|messages))(?=\/*(?:\?|$))/;
 
 /** Parses `OLLAMA_HOST` as Ollama does: the port defaults to 11434 only if there is no scheme. */
 export function ollamaAddress(host: string | undefined, source = "OLLAMA_HOST"): URL {
@@ -15,8 +17,13 @@ export function ollamaAddress(host: string | undefined, source = "OLLAMA_HOST"):
 /** Parses the base URL of an OpenAI-compatible API, tolerating a missing scheme or a full route. */
 export function apiAddress(text: string, source: string): URL {
   const url = httpUrl(text.includes("://") ? text.trim() : `http://${text.trim()}`, source);
-  url.pathname = url.pathname.replace(/\/+$/, "").replace(/\/chat\/completions$/, "").replace(/^\/?$/, "/v1");
+  url.pathname = url.pathname.replace(/\/+$/, "").replace(ROUTE, "").replace(/^\/?$/, "/v1");
   return url;
+}
+
+/** Returns the API of an address that ends in `/responses` or `/messages`. */
+export function apiOfRoute(text: string): Api | undefined {
+  return APIS.find((api) => api === ROUTE.exec(text.trim())?.[1]);
 }
 
 /** Returns the base of the server's native routes, as opposed to its OpenAI-compatible ones. */

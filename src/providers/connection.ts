@@ -2,10 +2,12 @@ import type { Features } from "../config/features.ts";
 import type { ModelOptions } from "../config/schema.ts";
 import type { Billing } from "../protocol/limit.ts";
 import type { ModelCatalogCache, Profile } from "../store/model_tables.ts";
+import type { Price } from "./catalog/price.ts";
 import { CompatModel } from "./compat_model.ts";
 import type { Completer } from "./completion.ts";
 import { needsGuidance } from "./families.ts";
 import type { Model } from "./model.ts";
+import { sizeOfModel } from "./model_size.ts";
 import { ReadingSpeed } from "./reading_speed.ts";
 import { textOnlyModel } from "./text_only_model.ts";
 import type { Vendor } from "./vendors/vendor.ts";
@@ -19,6 +21,11 @@ export interface Connection {
   server: string;
   id: string;
   billing: Billing;
+  price?: Price;
+  /** Set if it is known that the server reports no costs. */
+  hidesCost?: boolean;
+  /** A service runs the model, as opposed to one of the user's machines. */
+  isHosted?: boolean;
   cloud?: boolean;
   /** Set if a vendor CLI runs the turns. `bare` then serves only side requests, such as summaries. */
   vendor?: Vendor;
@@ -51,9 +58,13 @@ export function wrapModel(
   const model = features.has("prompt-tools") ? new CompatModel(bare, takesTools && !profile?.toolsInPrompt) : bare;
   const guided = features.has("guidance") && !connection.vendor &&
     (options.guided ?? needsGuidance(connection, profile));
+  const isHosted = connection.isHosted || connection.billing === "paid";
   const speed = new ReadingSpeed(catalogs, `${id} at ${server}`, profile?.reads);
   return Object.assign(guided ? textOnlyModel(model, speed) : model, {
     guided,
+    size: guided ? "small" : options.size ?? sizeOfModel({ ...connection, window: bare.window, isHosted }),
+    isPaid: bare.isPaid,
+    price: bare.price,
     vision,
     completer: connection.completer,
     remote: local ? undefined : server,

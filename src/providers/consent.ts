@@ -7,17 +7,18 @@ import { matchesModel } from "./ladder.ts";
 import { SERVICE_NAMES, VENDOR_NAMES } from "./model_reference.ts";
 import type { ProviderDeps } from "./provider.ts";
 import type { Candidate, ProviderRegistry } from "./registry.ts";
+import { endpointNames, serviceNames } from "./server_settings.ts";
 
 type Remote = Pick<Candidate, "reference" | "provider" | "name" | "billing" | "cloud">;
 
 /** Whether a provider is the user's own server, as opposed to a hosted service or a subscription. */
-export function isServer(provider: string): boolean {
-  return ![...SERVICE_NAMES, ...VENDOR_NAMES].some((known) => known === provider);
+export function isServer(provider: string, endpoints: readonly string[]): boolean {
+  return endpoints.includes(provider) || ![...SERVICE_NAMES, ...VENDOR_NAMES].some((known) => known === provider);
 }
 
 /** Whether the user gave kolk a key for this provider, with /key or KOLK_API_KEY. */
 export function hasOwnKey(provider: string, deps: ProviderDeps): boolean {
-  const service = SERVICE_NAMES.find((known) => known === provider);
+  const service = serviceNames(deps.settings).find((known) => known === provider);
   return service !== undefined &&
     linksOf(serviceOwner(service), deps).some(({ source, state }) =>
       state === "holds" && (source === KEY_STORE || source === GENERAL_KEY_VARIABLE)
@@ -36,7 +37,9 @@ export function needsConsent(
   const { deps: deps } = registry;
   const named = modelsNamedIn({ ...deps.settings, continuity });
   if (to.cloud) return !from.cloud && !namesCloudModel(named, to);
-  if (isServer(to.provider) || to.provider === from.provider || hasOwnKey(to.provider, deps)) return false;
+  if (
+    isServer(to.provider, endpointNames(deps.settings)) || to.provider === from.provider || hasOwnKey(to.provider, deps)
+  ) return false;
   return !named.some((entry) =>
     registry.parse(entry).provider === to.provider || (!entry.includes("*") && matchesModel(entry, to))
   );

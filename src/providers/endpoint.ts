@@ -1,4 +1,5 @@
 import type * as z from "zod/mini";
+import type { Api } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { KeyHandle } from "../safety/secrets/key_handle.ts";
 import { LineSplitter } from "../util/streams.ts";
@@ -6,7 +7,9 @@ import { startTimer } from "../util/time.ts";
 import { parseJson } from "../util/validate.ts";
 import { brokenStreamError, classify, ProviderError } from "./errors.ts";
 
-/** The timeout for metadata requests. Chat replies can take minutes, and have no timeout. */
+/** A hosted model that sends nothing for this long has been lost. A local one may still be reading. */
+export const HOSTED_SILENCE_MS = 300_000;
+/** The timeout for metadata requests. */
 const LOOKUP_LIMIT_MS = 10_000;
 const BUSY_OR_FAILING = [429, 500, 502, 503, 504];
 const LINGER_MS = 1000;
@@ -20,17 +23,20 @@ export interface EndpointOptions {
   remedy: string;
   /** The advice shown when the key is rejected. */
   keyRemedy?: string;
-  /** The header for the key, if it is not sent as a bearer token. */
-  keyHeader?: string;
-  headers?: Record<string, string>;
+  /** The API to use, if it is known. It also decides how the key is sent. */
+  api?: Api;
+  /** The user's own headers. Like the key, they are not sent to another origin. */
+  headers?: Readonly<Record<string, KeyHandle>>;
 }
 
 /** An HTTP client for one model server. Its `name` has no credentials, so it is safe to show and store. */
 export class HttpEndpoint {
   readonly name: string;
+  readonly api: Api | undefined;
 
   constructor(readonly url: URL, private readonly options: EndpointOptions) {
     this.name = url.origin + url.pathname.replace(/\/+$/, "");
+    this.api = options.api;
   }
 
   at(url: URL): HttpEndpoint {
@@ -75,8 +81,31 @@ export class HttpEndpoint {
     }
   }
 
-  /** Posts JSON and streams the response to `onText`, which returns true once the reply is complete. */
-  async stream(path: string, json: string, onText: (text: string) => boolean, signal: AbortSignal): Promise<void> {
+  /**
+   * Posts JSON and streams the response to `onText`, which returns true once the reply is complete. It fails if the
+   * server sends nothing for `silenceMs`.
+   */
+  async stream(
+    path: string,
+    json: string,
+    onText: (text: string) => boolean,
+    signal: AbortSignal,
+    silenceMs?: number,
+  ): Promise<void> {
+    if (!silenceMs) return await this.#stream(path, json, onText, signal);
+    const silence = new AbortController();
+    const giveUp = (): void =>
+      silence.abort(new ProviderError("transient", `${this.name} sent nothing for ${silenceMs / 1000} s. Try again.`));
+    let stopTimer = startTimer(silenceMs, giveUp);
+    const onPiece = (text: string): boolean => {
+      stopTimer();
+      stopTimer = startTimer(silenceMs, giveUp);
+      return onText(text);
+    };
+    await this.#stream(path, json, onPiece, AbortSignal.any([signal, silence.signal])).finally(() => stopTimer());
+  }
+
+  async #stream(path: string, json: string, onText: (text: string) => boolean, signal: AbortSignal): Promise<void> {
     const response = await this.#send(path, json, signal).catch((error) => {
       signal.throwIfAborted();
       throw error instanceof ProviderError ? error : this.#unreachable(error);
@@ -110,6 +139,7 @@ export class HttpEndpoint {
     schema: z.ZodMiniType<T>,
     onFrame: (frame: T) => boolean,
     signal: AbortSignal,
+    silenceMs?: number,
   ): Promise<void> {
     const lines = new LineSplitter();
     let isDone = false;
@@ -117,13 +147,15 @@ export class HttpEndpoint {
       const frame = readFrame(line, schema, this.name);
       if (frame && onFrame(frame)) isDone = true;
     };
-    await this.stream(path, json, (piece) => (lines.add(piece).forEach(take), isDone), signal);
+    await this.stream(path, json, (piece) => (lines.add(piece).forEach(take), isDone), signal, silenceMs);
     take(lines.unfinished);
   }
 
   async #failure(response: Response): Promise<ProviderError> {
     const detail = await response.text().catch(() => "");
-    const text = this.options.key?.maskIn(detail) ?? detail;
+    const { key, headers = {} } = this.options;
+    const secrets = [key ?? [], Object.values(headers)].flat();
+    const text = secrets.reduce((masked, secret) => secret.maskIn(masked), detail);
     const [retryAfter, reset] = ["retry-after", "x-ratelimit-reset"].map((name) => response.headers.get(name));
     const { origin } = URL.parse(response.url) ?? this.url;
     const keyRemedy = this.options.key && origin !== this.url.origin
@@ -136,11 +168,9 @@ export class HttpEndpoint {
   /** Follows redirects manually, because `fetch` would forward a key in a custom header to another host. */
   async #send(path: string, body: string | undefined, signal: AbortSignal): Promise<Response> {
     let url = new URL(this.url.href.replace(/\/*(\?.*)?$/, (_, query: string = "") => path + query));
-    let { key } = this.options;
-    const { keyHeader } = this.options;
+    let isOwnOrigin = true;
     for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-      const headers = new Headers({ "content-type": "application/json", ...this.options.headers });
-      if (key) headers.set(keyHeader ?? "authorization", `${keyHeader ? "" : "Bearer "}${key.reveal()}`);
+      const headers = this.#headers(isOwnOrigin);
       const method = body === undefined ? "GET" : "POST";
       const response = await fetch(url, { method, headers, body, signal, redirect: "manual" });
       const location = REDIRECTS.includes(response.status) && response.headers.get("location");
@@ -148,17 +178,35 @@ export class HttpEndpoint {
       await response.body?.cancel();
       const next = URL.parse(location, url);
       if (!next || !/^https?:$/.test(next.protocol)) break;
-      if (next.origin !== url.origin) key = undefined;
+      isOwnOrigin &&= next.origin === url.origin;
       if (response.status < 307) body = undefined;
       url = next;
     }
     throw new ProviderError("rejected", `${this.name} redirects in a loop or to an invalid URL. Check its address.`);
   }
 
+  #headers(withSecrets: boolean): Headers {
+    const { api, key, headers: own = {} } = this.options;
+    const headers = new Headers({ "content-type": "application/json" });
+    if (api === "messages") headers.set("anthropic-version", "2023-06-01");
+    if (!withSecrets) return headers;
+    if (key && api === "messages") headers.set("x-api-key", key.reveal());
+    else if (key) headers.set("authorization", `Bearer ${key.reveal()}`);
+    for (const [name, value] of Object.entries(own)) headers.set(name, value.reveal());
+    return headers;
+  }
+
   #unreachable(error: unknown): ProviderError {
     const detail = `${error} ${error instanceof Error ? error.cause : ""}`;
-    const why = /certificate/i.test(detail) ? " (its TLS certificate is not trusted)" : "";
-    return new ProviderError("unreachable", `Cannot connect to ${this.name}${why}. ${this.options.remedy}`);
+    if (!/certificate/i.test(detail)) {
+      return new ProviderError("unreachable", `Cannot connect to ${this.name}. ${this.options.remedy}`);
+    }
+    const why = /expired/i.test(detail)
+      ? "has expired. Check this machine's clock, or have the certificate renewed."
+      : /not ?valid ?for ?name/i.test(detail)
+      ? "is for another host name. Use the name that it was issued for."
+      : "is not trusted. If a private authority issued it, set SSL_CERT_FILE to the PEM file of that authority.";
+    return new ProviderError("unreachable", `Cannot connect to ${this.name}: its TLS certificate ${why}`);
   }
 }
 

@@ -1,6 +1,7 @@
 import { KolkError } from "../protocol/errors.ts";
 import { oneLine } from "../util/text.ts";
 import { isRecord, parseJson } from "../util/validate.ts";
+import { isOverflow } from "./overflow.ts";
 
 export type Fault =
   | "unreachable"
@@ -20,14 +21,24 @@ export type Fault =
   | "no_tools"
   | "rejected";
 
+interface FailureFacts {
+  status?: number;
+  /** The server's own message, in full. */
+  detail?: string;
+  /** The limit covers all the account's free models. */
+  freeTier?: boolean;
+  badKey?: boolean;
+  /** The model's reply, if the server rejected a call in it. */
+  generation?: string;
+}
+
 /** A failed request to a model server. `fault` decides whether it is retried, paused or reported. */
 export class ProviderError extends KolkError {
   constructor(
     readonly fault: Fault,
     message: string,
     readonly retryAfterMs?: number,
-    /** `freeTier` means the limit covers all the account's free models; `badKey` that the key was rejected. */
-    readonly facts: { status?: number; freeTier?: boolean; badKey?: boolean } = {},
+    readonly facts: FailureFacts = {},
   ) {
     super(message);
   }
@@ -46,18 +57,26 @@ export interface ServerFailure {
   keyRemedy?: string;
 }
 
-const OVERFLOW =
-  /maximum context length|exceeds? the available context size|exceed_context_size|(greater|longer) than the context length|context size has been exceeded|context_length_exceeded|exceeds the context (window|length)|prompt is too long/i;
-
 const NO_TOOLS = /does not support tools|support tool use|enable-auto-tool-choice|--jinja/i;
 
 const NO_CREDIT = /insufficient_quota|credit balance is too low|key limit exceeded|budget has been exceeded/i;
 /** Google and xAI report a bad key with a 400. */
 const BAD_KEY = /API.key.(?:not valid|invalid|expired)|(?:incorrect|valid) API key/i;
 const QUOTA = /quota|per.?day|daily|monthly|usage limit|spending limit|credits/i;
+/** Google says so for a model that the free tier does not include. */
+const NO_QUOTA = /\blimit: 0\b(?!\.\d)/;
 const MODERATION = /moderation|flagged|content[ _](?:policy|filter|management)|ResponsibleAIPolicy/i;
 /** A longer `Retry-After` is treated as a limit rather than a temporary failure. */
 export const MAX_RETRY_WAIT_MS = 60_000;
+
+/** In a stream, Anthropic and OpenAI report these by name only. */
+const STATUS_OF: ReadonlyMap<string, number> = new Map([
+  ["overloaded_error", 529],
+  ["rate_limit_error", 429],
+  ["rate_limit_exceeded", 429],
+  ["invalid_request_error", 400],
+  ["invalid_prompt", 400],
+]);
 
 const ADVICE: readonly [RegExp, string][] = [
   [/signin_url/, "This model runs in Ollama's cloud. Run 'ollama signin', or choose a local model with -m."],
@@ -72,18 +91,26 @@ export function classify(
   now: number = Date.now(),
 ): ProviderError {
   const whole = typeof body === "string" ? body : JSON.stringify(body) ?? "";
-  const detail = oneLine(innermostMessage(body), 300).replace(/[.!]$/, "") || "no reason given";
-  if (OVERFLOW.test(whole)) return overflowError(`${server} says: ${detail}`);
+  const said = innermostMessage(body);
+  const detail = oneLine(said, 300).replace(/[.!]$/, "") || "no reason given";
+  const [code = 500, kind] = [status ?? codeInside(body), fieldInside(body, "code") ?? fieldInside(body, "type") ?? ""];
+  const generation = fieldInside(body, "failed_generation");
+  if (!generation && isOverflow(code, `${said} (${kind})`)) return overflowError(`${server} says: ${detail}`);
 
-  const code = status ?? codeInside(body) ?? 500;
   const asked = parseRetryAfter(retryAfter, now);
   const wait = asked ?? (code === 429 ? waitIn(whole, reset, now) : undefined);
   const badKey = code === 401 || (code === 400 && BAD_KEY.test(whole));
-  const facts = { status: code, freeTier: /free-models-per/.test(whole), badKey };
+  const facts = { status: code, detail: said, freeTier: /free-models-per/.test(whole), badKey, generation };
   const advice = ADVICE.find(([sign]) => sign.test(whole))?.[1];
   const error = (fault: Fault, remedy: string): ProviderError =>
     new ProviderError(fault, `${server} returned ${status ?? "an error"}: ${detail}. ${advice ?? remedy}`, wait, facts);
 
+  // The model made an invalid call, and may not do so again.
+  if (kind === "tool_use_failed") return error("transient", "Try again, or use another model.");
+  if (code === 429 && NO_QUOTA.test(said)) {
+    const message = `${server} gives this key no quota for the model. Choose another with -m, or enable billing.`;
+    return new ProviderError("rejected", message, undefined, facts);
+  }
   if (NO_TOOLS.test(whole)) return error("no_tools", "Choose another model with -m.");
   if (code === 503 && /loading model/i.test(whole)) {
     return error("loading", "Wait for the model to load, then try again.");
@@ -109,14 +136,24 @@ export function overflowError(evidence: string): ProviderError {
   );
 }
 
+export function refusalError(server: string): ProviderError {
+  return new ProviderError("refusal", `The content filter of ${server} stopped the reply. Rephrase the task.`);
+}
+
 export function brokenStreamError(server: string): ProviderError {
   return new ProviderError("transient", `The reply from ${server} ended early. Check the server's log and try again.`);
 }
 
-/** Servers nest their message under `error` or `message`, and Ollama wraps llama.cpp's JSON in a string. */
+/**
+ * Servers nest their message under `error` or `message`. Ollama wraps llama.cpp's JSON in a string, and OpenRouter puts
+ * its provider's into `metadata.raw`.
+ */
 export function innermostMessage(body: unknown): string {
   if (Array.isArray(body)) return innermostMessage(body[0]);
-  if (isRecord(body)) return innermostMessage(body.error ?? body.message ?? body.detail ?? body.msg);
+  if (isRecord(body)) {
+    const raw = isRecord(body.metadata) ? innermostMessage(body.metadata.raw) : "";
+    return raw || innermostMessage(body.error ?? body.message ?? body.detail ?? body.msg);
+  }
   if (typeof body !== "string") return "";
   const nested = parseJson(body);
   return (typeof nested === "object" && innermostMessage(nested)) || body;
@@ -125,7 +162,12 @@ export function innermostMessage(body: unknown): string {
 function codeInside(body: unknown): number | undefined {
   if (!isRecord(body)) return undefined;
   const code = Number(body.code ?? body.status);
-  return code >= 400 && code < 600 ? code : codeInside(body.error);
+  return code >= 400 && code < 600 ? code : codeInside(body.error) ?? STATUS_OF.get(String(body.code ?? body.type));
+}
+
+function fieldInside(body: unknown, name: string): string | undefined {
+  if (!isRecord(body)) return undefined;
+  return fieldInside(body.error, name) ?? (typeof body[name] === "string" ? body[name] : undefined);
 }
 
 function parseRetryAfter(header: string | null | undefined, now: number): number | undefined {

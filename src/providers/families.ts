@@ -68,15 +68,17 @@ function familyOf(model: string): Family | undefined {
 }
 
 /** A check overrides the family if most of its edits failed, or if all of them were right. */
-export function needsGuidance({ id, parameters }: SizedModel, checked?: Profile): boolean {
+export function needsGuidance(model: SizedModel, checked?: Profile): boolean {
   if (checked?.guided) return true;
   if (checked && checked.edits.landed >= CHECKED_EDITS) return false;
-  const toolsFrom = familyOf(id)?.toolsFrom ?? TOOLS_FROM;
-  return toolsFrom === Infinity || (parameters ? parameters / 1e9 : billionsByName(ownName(id))) < toolsFrom;
+  const toolsFrom = familyOf(model.id)?.toolsFrom ?? TOOLS_FROM;
+  return toolsFrom === Infinity || billionsOf(model) < toolsFrom;
 }
 
-/** Reads the size in a name such as `qwen2.5-coder-1.5b`. A model without one is assumed to be large. */
-function billionsByName(name: string): number {
+/** Falls back on the size in a name such as `qwen2.5-coder-1.5b`. A model without one is assumed to be large. */
+export function billionsOf({ id, parameters }: SizedModel): number {
+  if (parameters) return parameters / 1e9;
+  const name = ownName(id);
   const millions = Number(/(?<![a-z\d.])(\d+(?:\.\d+)?)m(?![a-z\d])/.exec(name)?.[1]);
   // A suffix such as `-1m` is a context window, not a size.
   return billionsIn(name) ?? (millions >= 100 ? millions / 1000 : Infinity);

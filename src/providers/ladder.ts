@@ -15,7 +15,7 @@ interface LadderModel {
 const FAMILIES: readonly [family: string, isOf: RegExp, rungs: readonly [RegExp, number][]][] = [
   ["claude", /claude|^(?:fable|opus|sonnet|haiku)/, [[/fable/, 0], [/opus/, 1], [/sonnet/, 2], [/haiku/, 3]]],
   ["gpt", /^(?:gpt-\d|o\d|codex)/, [[/nano/, 3], [/mini|spark|^gpt-[34]/, 2], [/pro\b/, 0], [/./, 1]]],
-  ["gemini", /^gemini/, [[/ultra/, 0], [/lite/, 3], [/flash/, 2], [/pro/, 1]]],
+  ["gemini", /^gemini/, [[/ultra/, 0], [/lite/, 3], [/flash/, 2], [/./, 1]]],
   ["grok", /^grok/, [[/mini/, 3], [/fast/, 2], [/./, 1]]],
 ];
 /** The minimum size of an open model on each rung, in billions of parameters. */

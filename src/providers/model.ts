@@ -1,7 +1,9 @@
 import type { ModelOptions } from "../config/schema.ts";
-import type { Effort } from "../protocol/choices.ts";
+import type { Effort, ModelSize } from "../protocol/choices.ts";
 import type { Usage } from "../protocol/events.ts";
+import type { Billing } from "../protocol/limit.ts";
 import type { Message, PromptPrefix, SealedReasoning } from "../protocol/messages.ts";
+import type { Price } from "./catalog/price.ts";
 import type { Completer } from "./completion.ts";
 
 export interface ChatRequest extends PromptPrefix {
@@ -53,6 +55,10 @@ export interface Model {
   readonly window: number;
   /** The model gets no tools: kolk finds the files, and reads changes from plain code blocks. */
   readonly guided?: boolean;
+  readonly size?: ModelSize;
+  /** Whether requests cost money. Without a `price`, only the server can say how much. */
+  readonly isPaid?: boolean;
+  readonly price?: Price;
   /** Whether the model accepts images. Undefined if the server does not say. */
   readonly vision?: boolean;
   /** The server's address, if prompts leave this machine. */
@@ -72,7 +78,9 @@ export interface ModelQuery {
   /** The model to use if it is available and `name` is not set. */
   preferred?: string;
   needsTools: boolean;
-  /** How long the server should keep the model loaded after each request. */
-  keepLoadedMinutes?: number;
+  /** How the user says that the server charges. */
+  billing?: Billing;
+  /** How long Ollama should keep the model loaded after each request. `longer` extends only Ollama's own default. */
+  keepLoaded?: number | "longer";
   optionsFor(model: string): ModelOptions;
 }

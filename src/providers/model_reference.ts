@@ -1,5 +1,6 @@
-/** The hosted services, in order of preference. */
-export const SERVICE_NAMES = ["openrouter", "anthropic", "openai", "google", "xai", "groq"] as const;
+import { RESERVED_SERVICE_NAMES, SERVICE_NAMES } from "../protocol/choices.ts";
+
+export { SERVICE_NAMES };
 export const VENDOR_NAMES = ["claude", "codex"] as const;
 /** The servers that are found on their default ports. An endpoint of the same name takes precedence. */
 export const DISCOVERED_NAMES = ["llamacpp", "lmstudio"] as const;
@@ -11,7 +12,8 @@ export type VendorName = typeof VENDOR_NAMES[number];
 export const SERVER = "server";
 /** The provider of model files, for which kolk starts llama-server. */
 export const GGUF = "gguf";
-export const BUILT_IN_PROVIDERS: readonly string[] = [SERVER, "ollama", ...SERVICE_NAMES, ...VENDOR_NAMES];
+/** No endpoint can have one of these names. */
+export const BUILT_IN_PROVIDERS: readonly string[] = [SERVER, "ollama", ...RESERVED_SERVICE_NAMES, ...VENDOR_NAMES];
 
 /** A model as the user writes it: `provider:name`, or either part alone. */
 export interface ModelReference {
@@ -19,8 +21,8 @@ export interface ModelReference {
   name: string | undefined;
 }
 
-/** `codex:latest` and `claude:7b` are Ollama models, not vendor CLIs. */
-const OLLAMA_TAG = /^(?:latest|\d+(?:\.\d+)?[bm](?:-[\w.-]+)?)$/i;
+/** `codex:latest`, `claude:7b` and `mistral:instruct` are Ollama models, not those of a provider. */
+const OLLAMA_TAG = /^(?:latest|(?:\d+(?:\.\d+)?[bm]|instruct|text|v0\.\d+)(?:-[\w.-]+)?)$/i;
 
 /** A path has no colon except after a drive letter, unlike an Ollama name such as `hf.co/owner/model:file.gguf`. */
 const GGUF_PATH = /^(?:[a-z]:(?=[/\\]))?[^:]*\.gguf$/i;
@@ -28,7 +30,7 @@ const GGUF_PATH = /^(?:[a-z]:(?=[/\\]))?[^:]*\.gguf$/i;
 export function parseReference(text: string | undefined, endpoints: readonly string[] = []): ModelReference {
   if (GGUF_PATH.test(text ?? "")) return { provider: GGUF, name: text };
   const [, first = "", name] = /^([^:]*)(?::(.*))?$/s.exec(text ?? "") ?? [];
-  const provider = [...BUILT_IN_PROVIDERS, ...endpoints, ...DISCOVERED_NAMES, GGUF].find((known) =>
+  const provider = [...BUILT_IN_PROVIDERS, ...endpoints, ...SERVICE_NAMES, ...DISCOVERED_NAMES, GGUF].find((known) =>
     known.toLowerCase() === first.toLowerCase()
   );
   return provider && !OLLAMA_TAG.test(name ?? "")

@@ -3,6 +3,7 @@ import { tryOrUndefined } from "../util/attempt.ts";
 import type { Connection } from "./connection.ts";
 import { HttpEndpoint } from "./endpoint.ts";
 import { serviceAt } from "./hosted/known_services.ts";
+import { resolveHeaders } from "./keys/headers.ts";
 import {
   DISCOVERED_NAMES,
   formatReference,
@@ -10,13 +11,12 @@ import {
   type ModelReference,
   parseReference,
   SERVER,
-  SERVICE_NAMES,
   type ServiceName,
   VENDOR_NAMES,
 } from "./model_reference.ts";
 import type { AvailableModel, Provider, ProviderDeps } from "./provider.ts";
 import { serverProvider } from "./server_provider.ts";
-import { endpointNamed, endpointNames, ollamaEndpoint, type ServerSource } from "./server_settings.ts";
+import { endpointNamed, endpointNames, ollamaEndpoint, type ServerSource, serviceNames } from "./server_settings.ts";
 
 /** A model that a session could switch to. */
 export interface Candidate extends AvailableModel {
@@ -70,7 +70,7 @@ export class ProviderRegistry {
   /** Creates the provider on every call, so that a new key or sign-in takes effect immediately. */
   async provider(name: string): Promise<Provider> {
     const { deps: deps, deps: { env, settings } } = this;
-    const service = SERVICE_NAMES.find((known) => known === name);
+    const service = serviceNames(settings).find((known) => known === name);
     const vendor = VENDOR_NAMES.find((known) => known === name);
     if (service) return await this.#hosted(service, false);
     if (vendor) return (await import("./vendors/vendor_provider.ts")).vendorProvider(vendor, deps);
@@ -85,7 +85,14 @@ export class ProviderRegistry {
   /** Lists the models of all providers in parallel. If two providers share a server, the first is used. */
   async survey(signal: AbortSignal): Promise<ModelSurvey> {
     const local = [...this.discoverable, ...this.local ? [GGUF] : []];
-    const names = [SERVER, ...this.#endpoints, "ollama", ...local, ...SERVICE_NAMES, ...VENDOR_NAMES];
+    const names = [
+      SERVER,
+      ...this.#endpoints,
+      "ollama",
+      ...local,
+      ...serviceNames(this.deps.settings),
+      ...VENDOR_NAMES,
+    ];
     const found = await Promise.all(names.map((name) => this.#surveyProvider(name, signal)));
     signal.throwIfAborted();
     const all = found.flatMap(({ candidates }) => candidates);
@@ -140,7 +147,9 @@ export class ProviderRegistry {
   async #endpoint(name: string): Promise<Provider> {
     const named = endpointNamed(name, this.deps.settings);
     const key = await (await import("./keys/lookup.ts")).endpointKey(named, this.deps);
-    const endpoint = new HttpEndpoint(named.url, { key, remedy: `Start that server, or fix ${named.origin}.` });
+    const headers = resolveHeaders(named.headers, named.origin, this.deps);
+    const remedy = `Start that server, or fix ${named.origin}.`;
+    const endpoint = new HttpEndpoint(named.url, { key, headers, api: named.api, remedy });
     return serverProvider({ kind: named.kind, endpoint }, this.deps, named.billing);
   }
 }

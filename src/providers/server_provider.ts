@@ -33,7 +33,7 @@ export function serverProvider(source: ServerSource, { store, env, warn }: Provi
       return (await listModels(root, "ps", signal))?.map(({ name }) => name);
     },
     async connect(query, signal): Promise<Connection> {
-      const connection = await connect(source, query, { windows: store.windows, env, warn, signal });
+      const connection = await connect(source, { ...query, billing }, { windows: store.windows, env, warn, signal });
       return { ...connection, billing: connection.cloud ? "paid" : billing ?? connection.billing };
     },
     hasLifted: (_, signal) => identifyServer(source, signal).then(() => true, () => false),
@@ -77,6 +77,8 @@ export function connect(source: ServerSource, query: ModelQuery, deps: ConnectDe
 
 /** Prefers Ollama's native API, because its /v1 API cannot set the window or disable truncation. */
 export async function identifyServer({ kind, endpoint }: ServerSource, signal: AbortSignal): Promise<Server> {
+  // Ollama has the other two APIs too, and the user has asked for one.
+  if (kind === "api" && endpoint.api) return { wire: "openai", endpoint, served: await listServed(endpoint, signal) };
   const root = kind === "ollama" ? endpoint : endpoint.at(serverRoot(endpoint.url));
   const [asked, listed] = await Promise.allSettled([
     ollamaVersion(root, signal),

@@ -1,12 +1,13 @@
 import type { Settings } from "../config/schema.ts";
 import type { Environment } from "../platform/environment.ts";
+import type { Api } from "../protocol/choices.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { Billing } from "../protocol/limit.ts";
 import { KeyHandle } from "../safety/secrets/key_handle.ts";
-import { apiAddress, ollamaAddress, serverRoot } from "./address.ts";
+import { apiAddress, apiOfRoute, ollamaAddress, serverRoot } from "./address.ts";
 import { HttpEndpoint } from "./endpoint.ts";
 import { describeKeyFormat, keyFormatOf, maySendTo } from "./keys/formats.ts";
-import { BUILT_IN_PROVIDERS } from "./model_reference.ts";
+import { BUILT_IN_PROVIDERS, SERVICE_NAMES, type ServiceName } from "./model_reference.ts";
 
 /** The server to use. An `api` server is OpenAI-compatible, but may still turn out to be Ollama. */
 export interface ServerSource {
@@ -43,7 +44,7 @@ export function ollamaEndpoint(env: Environment, settings: Settings): HttpEndpoi
 }
 
 function providerIn({ models }: Settings): "ollama" | "openai" {
-  return models?.provider ?? (/\/v1\/*$/.test(models?.baseUrl ?? "") ? "openai" : "ollama");
+  return models?.provider ?? (/\/v1(?:\/responses|\/messages)?\/*$/.test(models?.baseUrl ?? "") ? "openai" : "ollama");
 }
 
 /** Never sends a key that belongs to another provider, even to loopback: a local port may be a tunnel. */
@@ -62,7 +63,7 @@ function apiSource(address: string, origin: string, env: Environment): ServerSou
     : `KOLK_API_KEY is ${describeKeyFormat(format)}, so it is not sent to other hosts. Set it to this server's key.`;
   const key = value && !keyRemedy ? new KeyHandle("KOLK_API_KEY", value) : undefined;
   const remedy = `Start that server, or fix ${origin}.`;
-  return { kind: "api", endpoint: new HttpEndpoint(url, { key, remedy, keyRemedy }) };
+  return { kind: "api", endpoint: new HttpEndpoint(url, { key, remedy, keyRemedy, api: apiOfRoute(address) }) };
 }
 
 export interface NamedEndpoint {
@@ -72,12 +73,20 @@ export interface NamedEndpoint {
   /** The environment variable that holds the key. */
   variable: string | undefined;
   billing: Billing | undefined;
+  api: Api | undefined;
+  headers: Record<string, string>;
   /** Where the endpoint is configured, for error messages. */
   origin: string;
 }
 
 export function endpointNames({ endpoints = {} }: Settings): string[] {
   return Object.keys(endpoints).filter((name) => !BUILT_IN_PROVIDERS.includes(name.toLowerCase()));
+}
+
+/** The hosted services whose names no endpoint has taken. */
+export function serviceNames(settings: Settings): ServiceName[] {
+  const taken = endpointNames(settings).map((name) => name.toLowerCase());
+  return SERVICE_NAMES.filter((name) => !taken.includes(name));
 }
 
 export function reservedNameWarnings(settings: Settings): string[] {
@@ -91,9 +100,11 @@ export function reservedNameWarnings(settings: Settings): string[] {
 /** Throws if the endpoint's address is invalid. */
 export function endpointNamed(name: string, { endpoints }: Settings): NamedEndpoint {
   const given = endpoints?.[name] ?? "";
-  const { baseUrl, provider, apiKeyEnv, billing } = typeof given === "string" ? { baseUrl: given } : given;
+  const { baseUrl, provider, apiKeyEnv, billing, api = apiOfRoute(baseUrl), headers = {} } = typeof given === "string"
+    ? { baseUrl: given }
+    : given;
   const origin = `endpoints.${name} in settings.json`;
-  const isOllama = provider ? provider === "ollama" : /:11434\/?$/.test(baseUrl);
+  const isOllama = provider ? provider === "ollama" : !api && /:11434\/?$/.test(baseUrl);
   const url = isOllama ? serverRoot(ollamaAddress(baseUrl, origin)) : apiAddress(baseUrl, origin);
-  return { name, kind: isOllama ? "ollama" : "api", url, variable: apiKeyEnv, billing, origin };
+  return { name, kind: isOllama ? "ollama" : "api", url, variable: apiKeyEnv, billing, api, headers, origin };
 }

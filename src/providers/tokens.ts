@@ -1,3 +1,4 @@
+import type { Usage } from "../protocol/events.ts";
 import { fullText, type Message, type PromptPrefix } from "../protocol/messages.ts";
 
 // Each match is about as long as an efficient tokenizer's token, so the count errs on the low side.
@@ -21,4 +22,9 @@ export function estimatePrompt({ system, tools, messages }: PromptPrefix & { mes
     (sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE,
     0,
   );
+}
+
+/** For a request whose reply broke off, or came without counts. */
+export function estimateUsage(request: Parameters<typeof estimatePrompt>[0], written: string): Usage {
+  return { input_tokens: estimatePrompt(request), output_tokens: estimateTokens(written), cost_usd: 0 };
 }

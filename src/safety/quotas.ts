@@ -23,10 +23,14 @@ const DEFAULTS: ReadonlyMap<string, Limits> = new Map([
 ]);
 const OTHERS: Limits = { perMinute: 60, perSession: 600 };
 
+export function configuredLimits(tool: string, settings: QuotaSettings): Partial<Limits> | undefined {
+  return Object.entries(settings?.perTool ?? {}).findLast(([name]) => canonicalTool(name) === tool)?.[1];
+}
+
 /** The default limits scale with the turn's limit of `rounds`. Configured limits do not. */
 export function limitsOf(tool: string, settings: QuotaSettings, rounds: number): Limits {
   const { perMinute, perSession } = DEFAULTS.get(tool) ?? OTHERS;
-  const set = Object.entries(settings?.perTool ?? {}).findLast(([name]) => canonicalTool(name) === tool)?.[1];
+  const set = configuredLimits(tool, settings);
   const growth = Math.max(1, rounds / EFFORT_LIMITS.medium.toolRounds);
   return { perMinute: set?.perMinute ?? perMinute, perSession: set?.perSession ?? Math.ceil(perSession * growth) };
 }

@@ -4,10 +4,10 @@ import type { UserPrompter } from "../protocol/user_prompter.ts";
 import { hasOwnKey, needsConsent, stayLabel, switchLabel } from "../providers/consent.ts";
 import { NoModelError, ProviderError } from "../providers/errors.ts";
 import { climb, ladderOf } from "../providers/ladder.ts";
-import { SERVER, SERVICE_NAMES, VENDOR_NAMES } from "../providers/model_reference.ts";
+import { BUILT_IN_PROVIDERS, SERVER, VENDOR_NAMES } from "../providers/model_reference.ts";
 import { fullName } from "../providers/ollama/model_info.ts";
 import type { Candidate, ProviderRegistry, Route } from "../providers/registry.ts";
-import { endpointNames } from "../providers/server_settings.ts";
+import { endpointNames, serviceNames } from "../providers/server_settings.ts";
 
 interface FallbackRequest {
   name: string | undefined;
@@ -16,10 +16,25 @@ interface FallbackRequest {
   signal: AbortSignal;
 }
 
-/** A model on the server may have the same name as a provider, such as `codex`. */
-export async function isOnServer(name: string, providers: ProviderRegistry, signal: AbortSignal): Promise<boolean> {
-  const offerings = await providers.provider(SERVER).then((server) => server.listModels(signal)).catch(() => []);
-  return offerings.some((offering) => fullName(offering.name) === fullName(name));
+/**
+ * A model on the server may have the same name as a provider, such as `mistral`. Its prompts must not go to that
+ * provider merely because the server is down, or takes names that it does not list.
+ */
+export async function isOnServer(
+  name: string,
+  baseUrl: string | undefined,
+  providers: ProviderRegistry,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { deps } = providers;
+  const isReserved = BUILT_IN_PROVIDERS.includes(name.toLowerCase());
+  const isService = serviceNames(deps.settings).some((service) => service === name.toLowerCase());
+  if (baseUrl && isService && !isReserved && !hasOwnKey(name.toLowerCase(), deps)) return true;
+  const server = await providers.provider(SERVER).catch(() => undefined);
+  const listed = await server?.listModels(signal).catch(() => undefined);
+  return listed
+    ? listed.some((model) => fullName(model.name) === fullName(name))
+    : !!server && deps.store.windows.get(server.server, fullName(name)) !== undefined;
 }
 
 /** Returns the survey's entry for the model, which includes its size. */
@@ -112,8 +127,9 @@ async function firstUsable(
   providers: ProviderRegistry,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const given = SERVICE_NAMES.filter((service) => hasOwnKey(service, providers.deps));
-  for (const known of new Set([...given, ...SERVICE_NAMES, ...VENDOR_NAMES])) {
+  const services = serviceNames(providers.deps.settings);
+  const given = services.filter((service) => hasOwnKey(service, providers.deps));
+  for (const known of new Set([...given, ...services, ...VENDOR_NAMES])) {
     const provider = await providers.provider(known);
     if (await provider.unavailable(signal)) continue;
     if (!name || (await provider.listModels(signal).catch(() => [])).some((offering) => offering.name === name)) {

@@ -33,8 +33,6 @@ interface Connected {
   configured?: { profile: string; model: Model };
 }
 
-const KEEP_LOADED_MINUTES = 30;
-
 /** Connects a session to its model on the first turn, and again whenever the selection changes. */
 export class SessionModels {
   readonly providers: ProviderRegistry;
@@ -66,6 +64,11 @@ export class SessionModels {
   /** Whether the model that was last connected to is guided. */
   get guided(): boolean {
     return this.#connected?.configured?.model.guided ?? false;
+  }
+
+  /** Whether the model that was last connected to is a large one that kolk's own loop runs. */
+  get isLarge(): boolean {
+    return this.#connected?.configured?.model.size === "large" && !this.#connected.route.vendor;
   }
 
   /** The context window of the model that was last connected to. */
@@ -177,13 +180,16 @@ export class SessionModels {
         name,
         preferred: provider === last.provider ? last.name : undefined,
         needsTools: choices.mode !== "chat",
-        keepLoadedMinutes: this.deps.interactive ? models?.keepLoadedMinutes ?? KEEP_LOADED_MINUTES : undefined,
+        keepLoaded: this.deps.interactive ? models?.keepLoadedMinutes ?? "longer" : undefined,
         optionsFor: (model) => optionsFor(model, models?.options),
       };
       const connection = await (await providers.provider(provider)).connect(query, signal);
+      const { price = connection.price } = query.optionsFor(connection.id);
+      const isPaid = connection.billing === "paid";
       return {
         ...connection,
-        bare: scrubbedModel(connection.bare, this.deps.scrub),
+        price,
+        bare: Object.assign(scrubbedModel(connection.bare, this.deps.scrub), { price, isPaid }),
         provider,
         name: connection.id,
         reference: providers.format(provider, connection.bare.name),
@@ -194,7 +200,12 @@ export class SessionModels {
       : providers.parse(text);
     if (provider !== SERVER) {
       const isServed = text && !text.includes(":") &&
-        await (await import("./model_selection.ts")).isOnServer(text, providers, signal);
+        await (await import("./model_selection.ts")).isOnServer(
+          text,
+          choices.baseUrl ?? models?.baseUrl,
+          providers,
+          signal,
+        );
       return isServed ? await route(SERVER, text) : await route(provider, name);
     }
     try {

@@ -1,13 +1,17 @@
+import { describeSession } from "../agent/full_prompt.ts";
+import type { History } from "../agent/history.ts";
 import { promptKind, promptPrefixFor } from "../agent/system_prompt.ts";
 import type { Turn } from "../agent/turn.ts";
 import type { ProjectNotes } from "../context/project_notes.ts";
 import type { Extensions } from "../extensions/extensions.ts";
 import { costOf } from "../extensions/prompt_section.ts";
-import type { Mode } from "../protocol/choices.ts";
-import type { Attachment, PromptPrefix } from "../protocol/messages.ts";
+import type { Workspace } from "../platform/workspace.ts";
+import type { Mode, PromptKind } from "../protocol/choices.ts";
+import { type Attachment, attachmentsOf, type PromptPrefix } from "../protocol/messages.ts";
 import type { Model } from "../providers/model.ts";
 import type { Store } from "../store/store.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
+import type { Clock } from "../util/time.ts";
 import type { SessionModels } from "./models.ts";
 
 export interface PromptBuilderDeps {
@@ -17,6 +21,10 @@ export interface PromptBuilderDeps {
   extensions: Extensions;
   context: { notes: ProjectNotes };
   models: SessionModels;
+  workspace: Workspace;
+  clock: Clock;
+  history: History;
+  session: { user(): unknown };
 }
 
 /** The window to assume when a prompt prefix is measured before any model is connected. */
@@ -31,13 +39,13 @@ export class PromptBuilder {
   /** Returns the frozen prefix, or the one that a turn would freeze now. */
   prefix(mode: Mode): PromptPrefix {
     const { store, sessionId: session, models } = this.deps;
-    const kind = promptKind(mode, models.guided);
+    const kind = promptKind(mode, models);
     return store.sessions.prefix(session, kind) ?? this.#fresh(kind);
   }
 
   async prepare({ mode, signal, emit }: Turn, model: Model): Promise<{ prefix: PromptPrefix; news: Attachment[] }> {
     const { store, sessionId: session, extensions, models } = this.deps;
-    const kind = promptKind(mode, models.guided);
+    const kind = promptKind(mode, models);
     const hasTools = kind !== "chat" && kind !== "guided";
     await extensions.refresh();
     const servers = hasTools && extensions.hasServers ? await extensions.servers() : undefined;
@@ -48,7 +56,12 @@ export class PromptBuilder {
       emit("warning", { message: `${model.name} is guided, so no MCP server is started for it. ${remedy}` });
     }
     const frozen = store.sessions.prefix(session, kind);
-    if (frozen) return { prefix: frozen, news: hasTools ? extensions.announceNew(frozen, model.window) : [] };
+    if (frozen) {
+      return {
+        prefix: frozen,
+        news: hasTools ? [...extensions.announceNew(frozen, model.window), ...this.#changedFacts(frozen)] : [],
+      };
+    }
 
     const prefix = store.sessions.freezePrefix(session, kind, this.#fresh(kind));
     const loaded = new Set(prefix.tools.map(({ name }) => name));
@@ -62,8 +75,21 @@ export class PromptBuilder {
     return { prefix, news: [] };
   }
 
-  #fresh(kind: Mode | "guided"): PromptPrefix {
+  #fresh(kind: PromptKind): PromptPrefix {
     const { toolbox, context: { notes }, extensions, models: { window = USUAL_WINDOW } } = this.deps;
-    return promptPrefixFor(kind, toolbox, notes.load(window), extensions.promptSection(window));
+    return promptPrefixFor(kind, toolbox, notes.load(window), extensions.promptSection(window), this.#sessionFacts());
+  }
+
+  #sessionFacts(): string {
+    const { workspace: { cwd, root }, clock, session } = this.deps;
+    return describeSession({ cwd, root, now: clock.now(), isAttended: session.user() !== undefined });
+  }
+
+  /** A session may be resumed on another day, or without a person. The frozen prefix stays, to keep the cache. */
+  #changedFacts({ session }: PromptPrefix): Attachment[] {
+    if (!session) return [];
+    const text = this.#sessionFacts();
+    const known = this.deps.history.messages.flatMap(attachmentsOf).findLast(({ kind }) => kind === "session");
+    return (known?.text ?? session) === text ? [] : [{ kind: "session", text }];
   }
 }

@@ -16,7 +16,7 @@ import { subagentTool } from "../orchestration/subagent_tool.ts";
 import { type Environment, without } from "../platform/environment.ts";
 import { Git } from "../platform/git.ts";
 import type { Lock } from "../platform/lock.ts";
-import { realPath } from "../platform/paths.ts";
+import { realPath, resolve } from "../platform/paths.ts";
 import type { Workspace } from "../platform/workspace.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Emit } from "../protocol/events.ts";
@@ -27,18 +27,21 @@ import type { Rule } from "../safety/rules.ts";
 import { OWN_SECRETS, type Scrub } from "../safety/scrubber.ts";
 import { REJECTED_TESTS, SEEN_FILES } from "../store/session_facts.ts";
 import type { SessionRecord } from "../store/sessions.ts";
-import type { Change } from "../store/snapshots/change.ts";
+import { type Change, filesIn } from "../store/snapshots/change.ts";
 import type { Store } from "../store/store.ts";
 import { UsageLog } from "../store/usage_log.ts";
 import { builtinTools } from "../tools/builtin/registry.ts";
+import { webSearchTool } from "../tools/builtin/web_search.ts";
+import type { Diagnostics } from "../tools/diagnostics/diagnostics.ts";
 import type { ProjectFiles } from "../tools/files/project_files.ts";
 import type { EditOptions } from "../tools/files/rewrite_file.ts";
 import { SeenFiles } from "../tools/files/seen_files.ts";
 import { pathResolverFor } from "../tools/path_resolver.ts";
 import { KeptApprovals } from "../tools/pipeline/permission_gate.ts";
 import { PermissionRules } from "../tools/pipeline/permission_rules.ts";
-import { ToolPipeline } from "../tools/pipeline/pipeline.ts";
+import { type PipelineDeps, ToolPipeline } from "../tools/pipeline/pipeline.ts";
 import { Quotas } from "../tools/pipeline/quotas.ts";
+import { SavedOutput } from "../tools/saved_output.ts";
 import { Sandbox } from "../tools/shell/sandbox.ts";
 import { commandEnvironment, Shell } from "../tools/shell/shell.ts";
 import { WorkingDirectory } from "../tools/shell/working_directory.ts";
@@ -132,6 +135,8 @@ export class SessionServices implements AgentServices {
   readonly prompts: PromptBuilder;
   readonly pipeline: ToolPipeline;
   readonly check: CheckSetup;
+  readonly savedOutput: SavedOutput;
+  #diagnostics: Diagnostics | undefined;
   #idleSubagentTool: Tool | undefined;
 
   constructor(readonly init: SessionInit, readonly session: SessionCallbacks) {
@@ -161,6 +166,8 @@ export class SessionServices implements AgentServices {
       realPath,
     };
     this.shell = new Shell(places, places.env, new Sandbox(() => state.settings.sandbox, settings.sandbox, places));
+    this.shell.onJobEnd = (message) => this.notice(this.scrub(message));
+    this.savedOutput = new SavedOutput(env);
     this.git = new Git(workspace.root, this.shell.env, this.shell.capture);
     this.workingDirectory = new WorkingDirectory(workspace, (to) => this.#moveTo(to));
     this.rules = new PermissionRules(
@@ -175,7 +182,9 @@ export class SessionServices implements AgentServices {
       sessions: store.sessions,
       session: id,
       rounds: () => Math.max(settings.agent?.maxToolIterations ?? 0, EFFORT_LIMITS[state.settings.effort].toolRounds),
-      now: clock.now,
+      clock,
+      onlyReads: this.#onlyReads,
+      notice: this.notice,
     });
 
     this.secrets = subagent?.secrets ?? new SessionSecrets(env, places);
@@ -242,13 +251,40 @@ export class SessionServices implements AgentServices {
     const { allowsCommands: confined, fileBounds: sandbox } = this.shell.sandbox;
     const { grants = [], bans = [] } = this.session.runningTurn() ?? {};
     // Later rules win, so a grant never overrides a deny, and no rule of the user's lifts a ban.
-    const rules = [...this.extensions.grants, ...grants, ...subagent?.rules ?? this.rules.all, ...bans];
+    const rules = [
+      ...this.extensions.grants,
+      ...this.savedOutput.grants,
+      ...grants,
+      ...subagent?.rules ?? this.rules.all,
+      ...bans,
+    ];
     const ofTask = subagent && { network: subagent.options.network, readOnlyReason: TASK_ONLY_READS };
     return { tier, plan, rules, places, confined, sandbox, git: (args) => git.query(args), ...ofTask };
   };
 
   readonly #reviewSyntax: EditOptions["review"] = async (file, signal) =>
     (await import("../tools/syntax/syntax_check.ts")).reviewSyntax(file, { env: this.shell.env, signal });
+
+  readonly #onlyReads = async (command: string): Promise<boolean> =>
+    (await import("../safety/shell/read_only.ts")).onlyReads(command, this.places);
+
+  /** A guided model does not see its results, and each subagent would need servers of its own. */
+  readonly #diagnose: PipelineDeps["diagnose"] = async (change, context) => {
+    if (this.settings.diagnostics === false || this.models.guided || this.init.subagent) return undefined;
+    const { Diagnostics } = await import("../tools/diagnostics/diagnostics.ts");
+    const { shell, resolver, approvals, policy, isHidden, notice, seen, tracker, workspace } = this;
+    this.#diagnostics ??= new Diagnostics({
+      ...{ shell, resolver, approvals, policy, isHidden, notice },
+      seenPaths: () => seen.paths,
+      changedPaths: () => filesIn(tracker.changes()).map((path) => resolve(workspace.root, path)),
+    });
+    return await this.#diagnostics.review(change, context);
+  };
+
+  /** Ends what the tools have started, apart from commands. */
+  async closeTools(): Promise<void> {
+    await Promise.all([this.#diagnostics?.close(), this.savedOutput.close()]);
+  }
 
   #moveTo(to: Pick<Workspace, "root" | "cwd">): void {
     for (const holder of [this.workspace, this.places]) Object.assign(holder, to);
@@ -288,13 +324,16 @@ export class SessionServices implements AgentServices {
     const writingTurn = (): string | undefined =>
       state.settings.plan || init.subagent ? undefined : session.runningTurn()?.id;
     toolbox.defer(memoryTool(this.context.memories, writingTurn));
+    if (this.settings.webSearch) toolbox.defer(webSearchTool(this.settings.webSearch, this.env));
     return toolbox;
   }
 
   /** Between turns the tool is only described, as when the prompt is measured. Subagents do not nest. */
   #subagentTools(): Tool[] {
     const turn = this.session.runningTurn();
-    if (this.init.subagent || !mayDelegate(turn?.mode ?? this.state.settings.mode, this.settings)) return [];
+    if (
+      this.init.subagent || !mayDelegate(turn?.mode ?? this.state.settings.mode, this.settings, this.models.isLarge)
+    ) return [];
     const refuse = (): Promise<never> => Promise.reject(new KolkError("Subagents work only within a turn."));
     return [turn?.subagentTool ?? (this.#idleSubagentTool ??= subagentTool(refuse))];
   }
@@ -317,6 +356,7 @@ export class SessionServices implements AgentServices {
       warn,
       notice,
       env: subagent?.env ?? without(this.env, OWN_SECRETS),
+      maskKey: (key) => this.secrets.conceal(key),
       halt: (reason) => runningTurn()?.cancel(reason),
       startDialogue: () => void Object.assign(runningTurn() ?? {}, { isDialogue: true }),
       log: (type, fields) => this.logs.forTurn(runningTurn()?.id ?? "")(type, fields),
@@ -327,7 +367,7 @@ export class SessionServices implements AgentServices {
   }
 
   #createPipeline(): ToolPipeline {
-    const { toolbox, resolver, policy, scrub, secrets, approvals, seen, workingDirectory } = this;
+    const { toolbox, resolver, policy, scrub, secrets, approvals, seen, workingDirectory, savedOutput } = this;
     const modelPolicy = (): Policy => {
       const now = policy();
       const isLead = this.session.runningTurn()?.mode === "agent" && !now.plan;
@@ -343,6 +383,11 @@ export class SessionServices implements AgentServices {
       approvals,
       seen,
       workingDirectory,
+      savedOutput,
+      onlyReads: this.#onlyReads,
+      diagnose: this.#diagnose,
+      takeNews:
+        () => [...this.shell.takeJobReports(scrub, savedOutput.save), ...this.#diagnostics?.takeLateReports() ?? []],
       hooks: () => this.extensions.callHooks,
       quota: this.quotas,
       recorder: this.tracker,

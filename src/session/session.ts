@@ -151,7 +151,7 @@ export class Session implements SessionClient {
       this.#status?.close();
       await Promise.all([this.#dispatcher.cancel(), indexing.close()]);
       this.#continuity.stopWatching();
-      await Promise.all([extensions.close(reason), models.close()]);
+      await Promise.all([extensions.close(reason), models.close(), this.#services.closeTools()]);
       await Promise.all([shell.close(), undo.close()]);
       this.#emit("session.ended", {});
       logs.close();

@@ -61,9 +61,10 @@ export class Subagents {
   readonly withSubagents: TurnMiddleware = async (turn, next) => {
     // An agent-mode turn that needs no plan continues in code mode, and the tools and the policy must follow.
     const run: RunTurn = (inner) => (inner.state.mode = inner.mode, next(inner));
+    const { settings, models } = this.services;
     turn.state.mode = turn.mode;
     if (this.tries) return await new TriesRunner(turn, this.#depsFor(turn), this.tries).run();
-    return await (mayDelegate(turn.mode, this.services.settings) ? this.#orchestrate(turn, run) : run(turn));
+    return await (mayDelegate(turn.mode, settings, models.isLarge) ? this.#orchestrate(turn, run) : run(turn));
   };
 
   async #orchestrate(turn: Turn, run: RunTurn): Promise<TurnResult> {

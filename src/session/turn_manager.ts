@@ -12,6 +12,7 @@ import { withoutSagaWord } from "../protocol/slash.ts";
 import type { Model } from "../providers/model.ts";
 import { checkSafeguards, type Safeguard } from "../safety/safeguards.ts";
 import { maskInstructions } from "../safety/secrets/typed_secrets.ts";
+import { budgetReached, noPriceFor, refuseUnenforceable } from "./budget.ts";
 import type { TurnCommand } from "./commands/command.ts";
 import type { Continuity } from "./continuity/continuity.ts";
 import type { EventLog } from "./event_log.ts";
@@ -106,7 +107,7 @@ export class TurnManager {
   }
 
   async #run(request: TurnRequest): Promise<TurnOutcome> {
-    const { state, scrub, undo, quotas, models, logs, notice, session: { emit } } = this.services;
+    const { state, store, scrub, undo, quotas, models, logs, notice, warn, session: { emit } } = this.services;
     const { resumption, fallback, tries, model, terms } = request;
     const texts = this.#maskSecrets(request);
     const turn = this.#running = new TurnState(state.settings.mode, { model, ...terms });
@@ -123,6 +124,9 @@ export class TurnManager {
 
     await models.releaseRetired();
     models.reviewToolUse();
+    if (turn.unpricedModel && models.last?.isHosted && store.isFirstNotice(`no price for ${turn.unpricedModel}`)) {
+      warn(`The cost is shown as $0, and no budget applies. ${noPriceFor(turn.unpricedModel)}`);
+    }
     for (const unsent of turn.steering) {
       emit("warning", { message: `The turn ended before this reached the model: ${unsent}`, unsent });
     }
@@ -187,12 +191,14 @@ export class TurnManager {
       emit,
       log: logs.forTurn(running.id),
       state: running,
-      overBudget: () => subagent ? subagent.options.overBudget() : budgetReached(this.spent, options.maxCost),
+      overBudget: () =>
+        subagent ? subagent.options.overBudget() : budgetReached(this.spent, options.maxCost, running.unpricedModel),
     };
     let runner = loopRunner(this.services);
     const withModel: TurnMiddleware = async (turn, next) => {
       const model = turn.model();
       runner = await this.#runnerFor(model);
+      if (models.current) refuseUnenforceable(options.maxCost, models.current);
       const text = maskInstructions(typed, models.current?.vendor !== undefined);
       return await next({
         ...turn,
@@ -231,8 +237,16 @@ export class TurnManager {
     if (!inner.length && mode === "code" && services.features.has("steps") && isComplex(typed)) {
       inner.push((await import("../orchestration/stepwise_turn.ts")).inSteps(services));
     }
+    if (!outer.length) inner.push(this.#withSubagentsIfLarge);
     return { outer, inner };
   }
+
+  /** Whether the model is large is known only once it is connected, and a failover may change that. */
+  readonly #withSubagentsIfLarge: TurnMiddleware = async (turn, next) => {
+    const { services } = this;
+    if (!mayDelegate(turn.mode, services.settings, services.models.isLarge)) return await next(turn);
+    return await new (await import("./subagents.ts")).Subagents(services, undefined).withSubagents(turn, next);
+  };
 
   /** With no model, kolk's own loop runs: it stores the prompt and reports the failure. */
   async #runnerFor(model: Promise<Model>): Promise<TurnRunner> {
@@ -296,11 +310,4 @@ export class TurnManager {
     this.services.session.emit("error", { kind, message });
     return turn.failed(message);
   }
-}
-
-/** A model that costs nothing never reaches a budget, not even a budget of zero. */
-function budgetReached(spent: number, maxCost = Infinity): string | undefined {
-  if (!spent || spent < maxCost) return undefined;
-  const cost = spent.toFixed(4);
-  return `The run has cost $${cost}, and --max-cost is $${maxCost}. The turn is paused: continue with 'kolk -r -p /resume' and a higher limit.`;
 }

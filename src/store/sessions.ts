@@ -1,4 +1,4 @@
-import type { Effort, Mode } from "../protocol/choices.ts";
+import type { Effort, Mode, PromptKind } from "../protocol/choices.ts";
 import type { Usage } from "../protocol/events.ts";
 import type { PromptPrefix } from "../protocol/messages.ts";
 import { oneLine } from "../util/text.ts";
@@ -185,7 +185,7 @@ export class SessionTable {
     this.db.run("REPLACE INTO quota_use (session, body) VALUES (?, ?)", id, body);
   }
 
-  prefix(id: string, mode: Mode | "guided"): PromptPrefix | undefined {
+  prefix(id: string, mode: PromptKind): PromptPrefix | undefined {
     const row = this.db.get<{ body: string }>("SELECT body FROM preambles WHERE session = ? AND mode = ?", id, mode);
     if (!row) return undefined;
     const { plain, ...prefix } = JSON.parse(row.body) as PromptPrefix & { plain?: boolean };
@@ -193,7 +193,7 @@ export class SessionTable {
   }
 
   /** The stored prefix is used for this session and mode from now on, even by later versions of kolk. */
-  freezePrefix(id: string, mode: Mode | "guided", prefix: PromptPrefix): PromptPrefix {
+  freezePrefix(id: string, mode: PromptKind, prefix: PromptPrefix): PromptPrefix {
     // The stored name of `guided` is `plain`.
     const body = JSON.stringify({ ...prefix, guided: undefined, plain: prefix.guided });
     this.db.run("INSERT INTO preambles (session, mode, body) VALUES (?, ?, ?)", id, mode, body);

@@ -65,6 +65,11 @@ export class HeadTailBuffer {
     return result;
   }
 
+  fits(limit: number): boolean {
+    return this.#length <= limit && this.#head.length + this.#tail.length === this.#length &&
+      sizeOf(this.#head + this.#tail) <= limit;
+  }
+
   /** Renders at most `limit` bytes. The end gets more room, because errors and summaries are there. */
   render(limit: number, advice = ""): string {
     const kept = this.#head + this.#tail;
@@ -86,8 +91,8 @@ function fit(text: string, bytes: number, cut: (size: number) => string): string
   }
 }
 
-export function clip(text: string, limit: number): string {
-  return new HeadTailBuffer(limit).add(text).render(limit);
+export function clip(text: string, limit: number, advice?: string): string {
+  return new HeadTailBuffer(limit).add(text).render(limit, advice);
 }
 
 /** Joins as many whole lines as fit, and adds `note` if that is not all of them. */

@@ -25,6 +25,8 @@ export interface RunContext {
   shellSeconds: number;
   /** Extra environment variables for a command. */
   variables?: Readonly<Record<string, string>>;
+  /** A hook needs a command's output and errors apart, even though their order then suffers. */
+  keepsStreams?: boolean;
   user: UserPrompter | undefined;
   /** The pipeline scrubs the result anyway. A tool needs this only before a cut, which could split a secret. */
   scrub: Scrub;
@@ -32,6 +34,15 @@ export interface RunContext {
   progress(text: string): void;
   /** Checks a further access that the call turns out to need, and throws if it is refused. */
   permit(access: Access): Promise<void>;
+  /** Saves masked output that is about to be cut, and returns the advice that says where. */
+  save?(text: string): string | undefined;
+}
+
+/** The text of a file before and after a call. `before` is undefined for a new file. */
+export interface FileChange {
+  path: string;
+  before: string | undefined;
+  after: string;
 }
 
 export interface ToolOutput {
@@ -42,6 +53,11 @@ export interface ToolOutput {
   /** This is set only if a command ran to completion. */
   exitCode?: number;
   images?: Image[];
+  written?: FileChange;
+  /** A command's two streams, if `keepsStreams` was set. */
+  streams?: Record<"stdout" | "stderr", string>;
+  /** The tool did nothing, and `text` is its error. */
+  threw?: boolean;
   /** Something was refused only because the run is non-interactive. */
   neededApproval?: boolean;
   /** What happened, for code that must not depend on the wording of `text`. */
@@ -51,6 +67,8 @@ export interface ToolOutput {
 /** A valid call, ready to be judged and run. A `KolkError` from either method goes to the model as the result. */
 export interface PreparedCall {
   access: Access;
+  /** The call changes nothing, although its access does not show that. */
+  isReadOnly?: boolean;
   /** Returns what the user sees before approving, if the access alone is not enough. */
   preview?(): Promise<View>;
   run(context: RunContext): ToolOutput | Promise<ToolOutput>;
@@ -60,6 +78,8 @@ export interface Tool {
   readonly name: string;
   /** A `skill` is a text to load, so to ask for its description is to call it. */
   readonly kind?: "mcp" | "skill";
+  /** What a large model is told in addition to the description. */
+  readonly details?: string;
   spec(): ToolSpec;
   prepare(args: Arguments, resolver: PathResolver): Validated<PreparedCall>;
 }
@@ -68,13 +88,15 @@ export function defineTool<Args>(definition: {
   name: string;
   /** Keep this short, because it is sent with every request. */
   description: string;
+  details?: string;
   parameters: z.ZodMiniType<Args>;
   prepare(args: Args, resolver: PathResolver): PreparedCall;
 }): Tool {
-  const { name, description, parameters } = definition;
+  const { name, description, details, parameters } = definition;
   let spec: ToolSpec | undefined;
   return {
     name,
+    details,
     spec: () => spec ??= { name, description, parameters: toSchema(parameters) },
     prepare(args, resolver): Validated<PreparedCall> {
       const checked = validate(parameters, args);

@@ -59,6 +59,14 @@ export class Toolbox {
   offeredSpecs(): ToolSpec[] {
     return [...this.#offered, ...this.modeTools()].map((tool) => tool.spec());
   }
+
+  /** All the built-in tools, described in full. */
+  fullSpecs(): ToolSpec[] {
+    return [...this.#offered, ...this.modeTools(), ...this.#deferred].map((tool) => {
+      const spec = tool.spec();
+      return tool.details ? { ...spec, description: `${spec.description} ${tool.details}` } : spec;
+    });
+  }
 }
 
 /** Formats a tool's arguments in one line, such as `read{path, offset?, limit?}`. */

@@ -53,3 +53,8 @@ export function timeOfDay(at: number, now: number): string {
 export function localTime(at: number): string {
   return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
 }
+
+/** As in 2027-01-31. */
+export function localDate(at: number): string {
+  return localTime(at).slice(0, 10);
+}

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { statedWindow } from "../../src/agent/compaction/auto_compactor.ts";
+import { statedWindow } from "../../src/providers/overflow.ts";
 import { scenario, type Scratch } from "../support/scratch.ts";
 import { call, fail, type Reply, say, type Seen, type ServerOptions } from "../support/scripted_model.ts";
 

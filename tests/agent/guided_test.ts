@@ -137,7 +137,7 @@ scenario("RENAME changes identifiers, only as the user asked, and lists the othe
   const { files_changed, driver } = await s.turn("Rename total to `amount`");
   assert.deepEqual(files_changed.toSorted(), ["a.js", "b.js"]);
   assert.equal(s.read("a.js"), "export const amount = 1;\nrun('SELECT total');\n");
-  assert.match(driver.all("notice")[0]!.message, /a\.js:2/);
+  assert.match(driver.all("notice").at(-1)!.message, /a\.js:2/);
 });
 
 scenario("a definition goes only if the request names it and the model confirms that", async (s) => {
@@ -160,7 +160,10 @@ scenario("a model that only talks is asked again, without its own words to copy"
   s.write({ "calc.py": CALC });
   const { told, main } = serveGuided(s, ["You could multiply.", FIX]);
   const { driver } = await s.turn("Fix double()");
-  assert.deepEqual([s.read("calc.py"), driver.all("message.discarded").length], [FIXED, 1]);
+  assert.deepEqual([s.read("calc.py"), driver.all("message.completed").filter(({ nudged }) => nudged).length], [
+    FIXED,
+    1,
+  ]);
   assert.ok(told(1).startsWith(told(0)));
   assert.ok(main()[1]!.body.temperature > 0);
 });

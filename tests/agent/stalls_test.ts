@@ -75,10 +75,12 @@ const STALLS = {
 };
 
 for (const [kind, stalled] of Object.entries(STALLS)) {
-  scenario(`a reply that stalls (${kind}) is discarded, logged and asked again, twice at most`, async (s) => {
+  scenario(`a reply that stalls (${kind}) is logged and asked again, twice at most`, async (s) => {
     const server = s.serve([stalled, WRITE], { window: 8192 });
     const { status, driver } = await s.turn();
-    assert.deepEqual([status, s.read("a"), s.read("b"), driver.all("message.discarded").length], ["ok", "a", null, 1]);
+    const shown = driver.all("message.completed").filter(({ nudged }) => nudged).length;
+    assert.deepEqual([status, s.read("a"), s.read("b")], ["ok", "a", null]);
+    assert.deepEqual([shown, driver.all("message.discarded").length], /nudge|correction/.test(kind) ? [1, 0] : [0, 1]);
     assert.deepEqual(s.log.filter(({ type }) => type === "retry").map((line) => line.kind), [kind]);
     assert.ok(server.requests.at(-1)!.bytes < 4000);
     assertAppendOnly(server);

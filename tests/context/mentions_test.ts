@@ -191,5 +191,5 @@ scenario("a server that turns out to refuse images is asked again without them",
   const { sent, warned } = await askAnew(s, "Describe @shot.png");
   assert.deepEqual(server.requests[0]!.body.messages[1].content[0], IMAGE_URL);
   assert.equal(typeof sent, "string");
-  assert.match(warned, /images were not sent/);
+  assert.match(warned, /was not sent the images/);
 });

@@ -25,7 +25,7 @@ scenario("each event of a turn has its payload", async (s) => {
       SessionStart: { source: "startup" },
       UserPromptSubmit: { prompt: "Try it" },
       PreToolUse: tool,
-      PostToolUse: tool,
+      PostToolUseFailure: { ...tool, error: "hi\n[Exit code 3.]" },
       Stop: { last_assistant_message: "It failed.", stop_hook_active: false },
       SessionEnd: { reason: "other" },
     }).map(([hook_event_name, fields]) => ({ ...common, hook_event_name, ...fields })),
@@ -225,3 +225,36 @@ scenario("a minute after a turn on a screen, the idle notification comes", async
     "idle_prompt",
   );
 });
+
+scenario(
+  "a failed call runs PostToolUseFailure in place of PostToolUse, and a command's streams are apart",
+  async (s) => {
+    s.settings(withHooks({ PostToolUse: RECORD, PostToolUseFailure: RECORD }));
+    const [printed] = await s.calls([
+      ["bash", { command: "echo out; echo err >&2; cat" }],
+      ["bash", { command: "echo bad >&2; exit 3" }],
+      ["read", { path: "missing.txt" }],
+    ]);
+    const [passed, failed, threw] = payloads(s);
+    assert.deepEqual(printed!.split("\n").sort(), ["err", "out"]);
+    assert.deepEqual(payloads(s).map(({ hook_event_name }) => hook_event_name), [
+      "PostToolUse",
+      "PostToolUseFailure",
+      "PostToolUseFailure",
+    ]);
+    assert.deepEqual([passed.tool_response.stdout, passed.tool_response.stderr], ["out\n", "err\n"]);
+    assert.deepEqual([failed.error, failed.tool_response.exit_code], ["bad\n[Exit code 3.]", 3]);
+    assert.match(threw.error, /does not exist/);
+  },
+);
+
+scenario(
+  "without a PostToolUseFailure hook, a failed command runs PostToolUse only outside Claude Code's files",
+  async (s) => {
+    s.settings(withHooks({ PostToolUse: RECORD }));
+    s.settings(withHooks({ PostToolUse: `${RECORD} # again` }), s.path(".claude/settings.json"));
+    s.serve([call("bash", { command: "true" }), call("bash", { command: "false" })]);
+    await (await s.open({}, { trustProject: true })).turn("Go");
+    assert.deepEqual(payloads(s).map(({ tool_response }) => tool_response.success), [true, true, false]);
+  },
+);

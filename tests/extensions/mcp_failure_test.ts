@@ -105,7 +105,7 @@ for (const style of ["json", "stream", "sse"] as const) {
     assert.equal(await result(s, driver, "mcp__fx__echo"), "echo {}");
     assert.match(
       warnings(driver),
-      /^The MCP server bare did not start: it returned 401, .*"headers".*not support OAuth.*$/,
+      /^The MCP server bare did not start: it returned 401, .*\/mcp login bare.*"headers".*$/,
     );
   });
 }

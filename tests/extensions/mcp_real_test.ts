@@ -87,3 +87,28 @@ for (const kind of ["stdio", "HTTP"]) {
     assert.equal(warnings(driver), "");
   });
 }
+
+scenario(
+  "a server that names no folder is offered the project as its root, and one that does keeps its own",
+  async (s) => {
+    s.write({ "../notes/a.txt": "a" });
+    const allowed = async (...folders: string[]) => {
+      const driver = await open(s, "files", stdio(real("filesystem"), ...folders));
+      return await until(
+        "the folders",
+        async () => (await result(s, driver, "mcp__files__list_allowed_directories")).split("\n")[1],
+      );
+    };
+    assert.deepEqual([await allowed(), await allowed("../notes")], [s.project, s.path("../notes")]);
+  },
+);
+
+scenario("the model reads a server's resources, and the user sends its prompts", async (s) => {
+  const driver = await open(s, "all", stdio(...everything("stdio")));
+  const uri = /^\S+\.md(?=: )/m.exec(await result(s, driver, "mcp__all__resources"))![0];
+  assert.match(await result(s, driver, "mcp__all__resources", { uri }), /\n# /);
+  assert.match(await run(driver, "/mcp all"), /\/mcp__all__args-prompt <city> \[state\]/);
+  assert.match(await run(driver, "/mcp__all__args-prompt", "usage"), /needs city/);
+  await run(driver, '/mcp__all__args-prompt "San Jose" California');
+  assert.match(s.server.messages.at(-1).content, /San Jose, California/);
+});

@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import { SERVICE_NAMES } from "../../src/providers/model_reference.ts";
 import { containsKey, redactKeys } from "../../src/protocol/key_redaction.ts";
 import { noise, TOKEN } from "../support/fake_secrets.ts";
 import { KOLK, scenario } from "../support/scratch.ts";
 import { fail } from "../support/scripted_model.ts";
-import { assertNoLeak, bearer, keyOf, mock, open, PLAIN_KEY, run, STORE, stored } from "./support.ts";
+import { assertNoLeak, bearer, keyOf, mock, open, PLAIN_KEY, PREFIXED, run, STORE, stored } from "./support.ts";
 
 const GROQ = keyOf("groq");
 
@@ -13,13 +12,13 @@ scenario("each key is stored by its shape, in a private file, and only its mask 
   s.write({ [STORE]: '\ufeff{\r\n"later": 1, "keys": {}}\r\n' });
   const driver = await open(s, { openrouter }, { debug: true, baseUrl: `${s.server.origin}/v1` });
   await driver.turn("Have this session stored");
-  for (const name of SERVICE_NAMES) {
+  for (const name of PREFIXED) {
     assert.match(await run(driver, `/key ${keyOf(name)}`), new RegExp(`…${keyOf(name).slice(-4)} for ${name}`));
   }
   assert.match(await run(driver, "/key"), /groq +gsk_…\w{4} from credentials.json/);
   assert.match(await run(driver, "/doctor"), /key for groq +gsk_…/);
   await driver.session.close();
-  for (const name of SERVICE_NAMES) {
+  for (const name of PREFIXED) {
     assert.equal(stored(s)[name].key, keyOf(name));
     assertNoLeak(s, keyOf(name), driver.events);
   }
@@ -38,7 +37,7 @@ scenario("what is no key, or not that provider's, is refused without being quote
     [`openai eyJhbGciOiJub25lIn0.${claims}.${body}`, /ChatGPT subscription/],
     [TOKEN, /GitHub token/],
     [`-----BEGIN RSA KEY----- ${body}`, /private key/],
-    [`csk-${body}`, /Cerebras.*"endpoints".*api\.cerebras\.ai/],
+    [`pplx-${body}`, /Perplexity.*"endpoints".*api\.perplexity\.ai/],
     [`openai gsk_${body}`, /key is for Groq.*\/key groq/],
     [`sk-${body}`, /Cannot tell which provider.*\/key <provider> <key>/],
     [`${body} groq`, /Unknown provider/],

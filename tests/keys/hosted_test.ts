@@ -111,17 +111,17 @@ const LISTS: [ServiceName, object[], offered: string[], picked: string, window: 
   ],
   [
     "openai",
-    ids("whisper-1", "gpt-5", "gpt-5.2-pro", "gpt-5.2-codex", "gpt-5.1", "gpt-5-mini", "gpt-4o-audio", "o1-mini"),
-    ["gpt-5.1", "gpt-5", "gpt-5-mini"],
-    "gpt-5.1",
+    ids("whisper-1", "gpt-5", "gpt-5.2-pro", "gpt-5.2-codex", "gpt-5.2", "gpt-5-mini", "gpt-4o-audio", "o1-mini"),
+    ["gpt-5.2-pro", "gpt-5.2", "gpt-5.2-codex", "gpt-5", "gpt-5-mini"],
+    "gpt-5.2",
     272_000,
   ],
   [
     "google",
     ids("models/gemini-2.5-flash", "models/gemini-2.5-pro", "models/gemini-embedding-001", "models/gemma-3-27b-it"),
     ["gemini-2.5-pro", "gemini-2.5-flash"],
-    "gemini-2.5-pro",
-    1_047_576,
+    "gemini-2.5-flash",
+    1_048_576,
   ],
   ["xai", ids("grok-3", "grok-4-0709", "grok-2-image"), ["grok-4-0709", "grok-3"], "grok-4-0709", 256_000],
   [
@@ -142,13 +142,18 @@ for (const [name, list, offered, picked, window] of LISTS) {
     const driver = await session(s, name, server, { effort: "max" });
     await driver.turn("Go");
     await driver.turn("Again");
-    const { model, reasoning_effort } = server.requests[0]!.body;
+    const { model, reasoning, reasoning_effort = reasoning?.effort } = server.requests[0]!.body;
     assert.deepEqual([model, driver.all("usage.reported")[0]!.window], [picked, window]);
-    assert.equal(reasoning_effort, name === "anthropic" || name === "xai" ? undefined : "high");
+    assert.equal(reasoning_effort, { openai: "xhigh", google: "high", groq: "high" }[name as string]);
     assert.equal(bearer(server.requests[0]!), keyOf(name));
     assert.deepEqual(server.lookups.map(({ path }) => path), ["/v1/models"]);
     assert.equal(server.lookups[0]!.headers.has("anthropic-version"), name === "anthropic");
-    assert.equal(driver.all("warning").filter(({ message }) => /--max-cost has no effect/.test(message)).length, 1);
+    const isPriced = driver.all("usage.reported").every(({ cost_usd, unpriced }) => cost_usd > 0 && !unpriced);
+    assert.equal(
+      driver.all("warning").filter(({ message }) => /knows no price/.test(message)).length,
+      isPriced ? 0 : 1,
+    );
+    assert.equal(isPriced, name !== "xai" && name !== "groq");
     const offerings = await (await providerOn(s, name, server)).listModels(signal);
     assert.deepEqual(offerings.map(({ name }) => name), offered);
   });
@@ -169,7 +174,7 @@ scenario("the cost is OpenRouter's own figure, or else its listed price; Claude'
   const driver = await session(s, "openrouter", server, { model: `openrouter:${CLAUDE}`, effort: "low" });
   await driver.turn("Go");
   const [first, second] = driver.all("usage.reported");
-  assert.deepEqual([first!.cost_usd, second!.cost_usd], [0.25, second!.input_tokens * 0.000003 + 7 * 0.000015]);
+  assert.deepEqual([first!.cost_usd, second!.cost_usd], [0.25, (second!.input_tokens * 3 + 7 * 15) / 1e6]);
   const marks = () => server.messages.map(({ content }) => content.at?.(-1)?.cache_control?.type);
   assert.deepEqual(marks(), ["ephemeral", "ephemeral", undefined, "ephemeral"]);
   assert.deepEqual(server.requests[0]!.body.reasoning, { effort: "low" });
@@ -224,7 +229,7 @@ scenario("a model that refuses its level of thinking is asked as it wants, and t
     ids("gpt-5.6"),
     ({ body }) => body.reasoning_effort === "none" ? undefined : fail(400, refusal),
   );
-  const driver = await session(s, "openai", server);
+  const driver = await open(s, {}, { baseUrl: `${server.origin}/v1`, model: "gpt-5.6" });
   await driver.turn("Go");
   await driver.turn("Again");
   assert.deepEqual(server.requests.map(({ body }) => body.reasoning_effort), ["medium", "none", "none"]);

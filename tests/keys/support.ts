@@ -16,13 +16,21 @@ const PREFIXES = {
   google: "AIza",
   xai: "xai-",
   groq: "gsk_",
-};
+  together: "tgp_v1_",
+  fireworks: "fw_",
+  cerebras: "csk-",
+  nvidia: "nvapi-",
+  huggingface: "hf_",
+} as Record<string, string>;
 export const keyOf = (service: ServiceName, seed = 0) =>
-  PREFIXES[service] + noise(48, 100 + seed * 10 + SERVICE_NAMES.indexOf(service));
+  (PREFIXES[service] ?? "sk-") + noise(48, 100 + seed * 10 + SERVICE_NAMES.indexOf(service));
+/** The services whose keys have a prefix of their own. */
+export const PREFIXED = Object.keys(PREFIXES) as ServiceName[];
 export const PLAIN_KEY = noise(32, 77);
 export const STORE = "../home/.kolk/credentials.json";
 export const stored = (s: Scratch) => JSON.parse(s.read(STORE) ?? '{"keys":{}}').keys;
-export const bearer = ({ headers }: Seen) => headers.get("authorization")?.replace("Bearer ", "");
+export const bearer = ({ headers }: Seen) =>
+  headers.get("x-api-key") ?? headers.get("authorization")?.replace("Bearer ", "");
 
 export const row = (id: string, more: object = {}) => ({
   id,

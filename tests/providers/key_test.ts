@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { SERVICES } from "../../src/providers/hosted/known_services.ts";
 import { serviceOwner } from "../../src/providers/keys/owners.ts";
 import { variableLink } from "../../src/providers/keys/lookup.ts";
-import { SERVICE_NAMES, type ServiceName } from "../../src/providers/model_reference.ts";
+import { PREFIXED, type ServiceName } from "../../src/providers/model_reference.ts";
 import { chooseSource } from "../../src/providers/server_settings.ts";
-import { keyOf } from "../keys/support.ts";
+import { keyOf, PREFIXED } from "../keys/support.ts";
 import { leakIn, noise } from "../support/fake_secrets.ts";
 import { AUTO, CHECKOUT, scenario } from "../support/scratch.ts";
 import { call, fail } from "../support/scripted_model.ts";
@@ -27,7 +27,7 @@ Deno.test("a key of a known shape goes only to its own provider, whoever names a
   const isSent = (KOLK_API_KEY: string, address: string) =>
     JSON.stringify(chooseSource(address, { KOLK_API_KEY }, {}).endpoint).includes("KOLK_API_KEY hidden");
   const owners: [key: string, address: string][] = [
-    ...SERVICE_NAMES.map((name): [string, string] => [keyOf(name), SERVICES[name].address]),
+    ...PREFIXED.map((name): [string, string] => [keyOf(name), SERVICES[name].address]),
     [`sk-${noise(20)}T3BlbkFJ${noise(20)}`, "https://eu.api.openai.com/v1"],
     [`hf_${KEY}`, "https://mine.endpoints.huggingface.cloud/v1"],
     [`pplx-${KEY}`, "https://api.perplexity.ai"],
@@ -42,8 +42,8 @@ Deno.test("a key of a known shape goes only to its own provider, whoever names a
 
   const stateFor = (variable: string, key: string, service: ServiceName) =>
     variableLink(variable, { [variable]: key }, serviceOwner(service), true).state;
-  for (const service of SERVICE_NAMES) {
-    assert.deepEqual(SERVICE_NAMES.filter((to) => stateFor("KOLK_API_KEY", keyOf(service), to) === "holds"), [service]);
+  for (const service of PREFIXED) {
+    assert.deepEqual(PREFIXED.filter((to) => stateFor("KOLK_API_KEY", keyOf(service), to) === "holds"), [service]);
   }
   assert.equal(stateFor("OPENAI_API_KEY", `ghp_${KEY}`, "openai"), "passed");
 });

@@ -34,7 +34,7 @@ scenario("the window is chosen once for all processes, and a setting overrides i
 
 scenario("effort sets thinking, in the form that the model takes", async (s) => {
   for (
-    const [architecture, wanted] of [["qwen3", [false, true, true]], ["gptoss", ["low", "medium", "high"]]] as const
+    const [architecture, wanted] of [["qwen3", [false, true, "high"]], ["gptoss", ["low", "medium", "high"]]] as const
   ) {
     const server = s.serve([], {
       wire,

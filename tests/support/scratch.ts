@@ -20,6 +20,16 @@ const decode = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
 const DENO_DIR =
   JSON.parse(decode(new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync().stdout)).denoDir;
 
+const LANGUAGE_SERVERS = [
+  "typescript-language-server",
+  "pyright-langserver",
+  "basedpyright-langserver",
+  "ruff",
+  "gopls",
+  "rust-analyzer",
+  "clangd",
+];
+
 type Body = (scratch: Scratch) => void | Promise<void>;
 
 /** For the tests that need a pseudo-terminal or a pipe in a special mode, which Deno cannot make. */
@@ -58,7 +68,7 @@ export class Scratch {
     // Every test has a server of its own there, so that none can find a real Ollama.
     this.server = this.serve([]);
     this.env = {
-      PATH: pathWithoutVendors(this.root),
+      PATH: pathWithout([...VENDOR_NAMES, ...LANGUAGE_SERVERS], this.root),
       HOME: this.home,
       OLLAMA_HOST: this.server.origin,
       DENO_DIR,
@@ -234,14 +244,17 @@ export class Driver {
   }
 }
 
-/** A developer's own `claude` or `codex` may be signed in. A folder that has one is replaced by links to the rest. */
-function pathWithoutVendors(root: string): string {
+/**
+ * A developer's own `claude` or `codex` may be signed in, and their language servers would start after each edit. A
+ * folder that has one is replaced by links to the rest.
+ */
+function pathWithout(programs: string[], root: string): string {
   return Deno.env.get("PATH")!.split(":").map((folder, index) => {
-    if (!VENDOR_NAMES.some((name) => existsSync(join(folder, name)))) return folder;
+    if (!programs.some((name) => existsSync(join(folder, name)))) return folder;
     const links = join(root, `path-${index}`);
     Deno.mkdirSync(links);
     for (const { name } of Deno.readDirSync(folder)) {
-      if (!VENDOR_NAMES.some((vendor) => vendor === name)) Deno.symlinkSync(resolve(folder, name), join(links, name));
+      if (!programs.includes(name)) Deno.symlinkSync(resolve(folder, name), join(links, name));
     }
     return links;
   }).join(":");

@@ -1,4 +1,5 @@
-// A model server on loopback that says what a test tells it to, on either wire.
+// A model server on loopback that says what a test tells it to, on any wire.
+import { messagesFrames, responsesFrames } from "./native_frames.ts";
 
 export const MODEL = "scripted:8b";
 
@@ -9,6 +10,9 @@ export interface Reply {
   calls?: { name: string; args: unknown }[];
   finish?: string;
   cost?: number;
+  /** The tokens that were read from, and written to, the cache. */
+  cached?: number;
+  written?: number;
   /** Ends the stream early: by closing it, or by never ending it. */
   stop?: "close" | "hang";
 }
@@ -75,7 +79,13 @@ export class ScriptedModel {
     const body = bytes.length ? JSON.parse(new TextDecoder().decode(bytes)) : {};
     const seen = { path, headers: request.headers, bytes: bytes.length, body };
     const ollama = this.options.wire === "ollama";
-    if (path !== (ollama ? "/api/chat" : "/v1/chat/completions")) {
+    const wires = {
+      "/v1/chat/completions": openAiFrames,
+      "/v1/messages": messagesFrames,
+      "/v1/responses": responsesFrames,
+    };
+    const framesOf = (ollama ? { "/api/chat": ollamaFrames } : wires)[path as never] as typeof openAiFrames | undefined;
+    if (!framesOf) {
       this.lookups.push(seen);
       const route = { ...usualRoutes(this.options), ...this.options.routes }[path];
       const answer = typeof route === "function" ? route(body) : route;
@@ -84,7 +94,7 @@ export class ScriptedModel {
     const index = this.requests.push(seen) - 1;
     const reply = (Array.isArray(this.script) ? this.script[index] : await this.script(seen, index)) ?? say("Done.");
     if (reply instanceof Response) return reply;
-    const [frames, last] = (ollama ? ollamaFrames : openAiFrames)(reply, Math.ceil(seen.bytes / 4), index);
+    const [frames, last] = framesOf(reply, Math.ceil(seen.bytes / 4), index);
     return new Response(streamOf(reply.stop ? frames : [...frames, last], reply.stop === "hang", () => this.hangUps++));
   }
 }
@@ -117,7 +127,12 @@ function openAiFrames(reply: Reply, tokens: number, turn: number): [string[], st
     ...(typeof args === "string" ? args : JSON.stringify(args)).match(/[^]{1,200}/gu)!
       .map((part) => delta({ tool_calls: [{ index, function: { arguments: part } }] })),
   ]);
-  const usage = { prompt_tokens: tokens, completion_tokens: 7, cost: reply.cost };
+  const usage = {
+    prompt_tokens: tokens,
+    completion_tokens: 7,
+    cost: reply.cost,
+    prompt_tokens_details: { cached_tokens: reply.cached },
+  };
   return [
     [
       ...pieces(reply.reasoning).map((reasoning) => delta({ reasoning })),

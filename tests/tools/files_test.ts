@@ -73,7 +73,8 @@ scenario("write and edit keep mode, symlink, BOM and line endings", async (s) =>
 scenario("a file that is not UTF-8, or is read-only, is left as it is", async (s) => {
   const files = {
     latin: Uint8Array.of(0x61, 0xe9, 0x0a),
-    utf16: Uint8Array.of(0xff, 0xfe, 0x61, 0),
+    unmarkedUtf16: Uint8Array.of(0x61, 0),
+    brokenUtf16: Uint8Array.of(0xff, 0xfe, 0x61, 0, 0, 0xd8),
     locked: Uint8Array.of(0x61),
   };
   s.write(files);

@@ -76,7 +76,8 @@ scenario("a job's unfinished line waits, but not that of a shell that has exited
   ]);
   assert.match(results[0]!, /^ready\n\[The last line/);
   assert.match(results[1]!, /^answer\n/);
-  assert.ok(results[2]!.startsWith(`${MASK}\n`), results[2]);
+  assert.ok(results.slice(1).join("\n").split("\n").includes(MASK), results.join());
+  assert.equal(leakIn(results.join(), TOKEN), undefined);
 });
 
 scenario("no write, edit or command puts a mask in the place of a value", async (s) => {

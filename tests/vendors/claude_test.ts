@@ -172,7 +172,7 @@ scenario("the floor, deny rules and quotas hold for claude's calls in full-auto"
   assert.equal((await driver.turn("Go")).status, "failed");
   assert.deepEqual(driver.all("tool.finished").map(({ status }) => status), [...Array(6).fill("refused"), "ok", "ok"]);
   assert.equal(s.read("ran"), null);
-  assert.match(JSON.stringify((await driver.command("/quota")).view), /"bash","1/);
+  assert.match(JSON.stringify((await driver.command("/quota")).view), /"read","1/);
   await driver.turn("More");
   const warnings = driver.all("warning").map(({ message }) => message);
   assert.equal(warnings.filter((message) => /full-auto bypasses/.test(message)).length, 1);

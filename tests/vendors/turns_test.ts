@@ -81,7 +81,10 @@ for (const name of ["claude", "codex"] as const) {
     await sent;
     for (const word of ["NOTED", "MENTIONED", "HOOKED", "PIPED"]) assert.ok(vendor.prompts[0]!.includes(word), word);
     assert.deepEqual(vendor.all("prompt").map(({ images }) => images), [1, 0, 0, 0]);
-    assert.match(vendor.prompts.slice(1).join("|"), /STEERED\|`test -e mended` fails[^|]*\|[^|]*OBJECTION$/);
+    assert.match(
+      vendor.prompts.slice(1).join("|"),
+      /STEERED\|\[Automatic message[^|]*`test -e mended` fails[^|]*\|[^|]*OBJECTION$/,
+    );
     const { status, result, check } = driver.all("turn.finished")[0]!;
     assert.deepEqual([status, result, check?.state], ["ok", "4", "green"]);
   });

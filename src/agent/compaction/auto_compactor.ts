@@ -1,5 +1,6 @@
 import { ProviderError } from "../../providers/errors.ts";
 import type { Reply } from "../../providers/model.ts";
+import { statedWindow } from "../../providers/overflow.ts";
 import type { Turn } from "../turn.ts";
 import type { CompactionDeps, CompactionTrigger } from "./compact.ts";
 import { requestTokens, thresholds } from "./token_counts.ts";
@@ -83,13 +84,4 @@ export class AutoCompactor {
 
 function isOverflow(error: unknown): error is ProviderError {
   return error instanceof ProviderError && error.fault === "overflow";
-}
-
-/** Reads the window size from an overflow error of vLLM, llama.cpp, LM Studio, Anthropic or kolk itself. */
-export function statedWindow(refusal: string): number | undefined {
-  const [, digits] =
-    /(?:context (?:length|size|window)(?: is| of)?(?: only)?|n_ctx|tokens >|window has|fills all)[ :=(]+(\d[\d,]{2,})/i
-      .exec(refusal) ?? [];
-  const window = Number(digits?.replaceAll(",", ""));
-  return window >= 512 ? window : undefined;
 }

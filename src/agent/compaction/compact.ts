@@ -1,4 +1,5 @@
 import type { Settings } from "../../config/schema.ts";
+import type { Effort } from "../../protocol/choices.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { EventData } from "../../protocol/events.ts";
 import type { Compaction, PromptPrefix } from "../../protocol/messages.ts";
@@ -18,6 +19,7 @@ export interface CompactionDeps {
   prefix: PromptPrefix;
   settings: Settings["session"];
   sleep: Sleep;
+  effort?: Effort;
 }
 
 export interface CompactionTrigger extends Pressure {
@@ -90,7 +92,7 @@ export async function compact(
 
 function decide(
   { history }: CompactionContext,
-  { prefix, settings }: CompactionDeps,
+  { model, prefix, settings }: CompactionDeps,
   trigger: CompactionTrigger,
 ): { plan: Plan; budget: Budget } | undefined {
   const { nodes, compaction } = history.branch;
@@ -103,7 +105,7 @@ function decide(
   const base = prefixTokens(prefix);
   const whole = base + messagesTokens(history.messages);
   const sizes = { whole, fixed: base + messagesTokens(alone), summary: tokensIn(compaction?.summary ?? "") };
-  const budget = budgetFor(trigger, sizes, settings);
+  const budget = budgetFor({ ...trigger, isLargeModel: model.size === "large" }, sizes, settings);
   const plan = planCompaction(nodes, {
     task: task ? nodes.indexOf(task) : -1,
     keepRecent: settings?.compactionKeepRecent ?? (manual ? 1 : KEEP_RECENT),

@@ -113,6 +113,8 @@ export interface Pressure {
   threshold?: number;
   /** How often the server has rejected the request. */
   refusals?: number;
+  /** The model writes quickly, so a long summary is no burden. */
+  isLargeModel?: boolean;
 }
 
 /** Estimates of the request's parts. */
@@ -129,7 +131,8 @@ export interface Budget {
   scale: number;
 }
 
-const SUMMARY_TOKENS = { least: 120, most: 3000 };
+/** A summary may also take this share of a large window, up to the last figure. */
+const SUMMARY_TOKENS = { least: 120, most: 3000, share: 1 / 16, mostForLarge: 24_000 };
 
 /** A local server must reread all that is kept, so a compaction cuts deep to put off the next one. */
 export function budgetFor(pressure: Pressure, sizes: Sizes, settings: Settings["session"]): Budget {
@@ -139,7 +142,8 @@ export function budgetFor(pressure: Pressure, sizes: Sizes, settings: Settings["
   const free = (size: number): number => Math.max(0, size / scale - sizes.fixed) / 2 ** Math.max(0, refusals - 1);
   const limit = free(window * (refusals ? 3 / 4 : 15 / 16));
   const target = free(threshold) * 0.4;
-  const next = clamp(free(threshold) / 5, SUMMARY_TOKENS.least, SUMMARY_TOKENS.most);
+  const most = clamp(window * SUMMARY_TOKENS.share, SUMMARY_TOKENS.most, SUMMARY_TOKENS.mostForLarge);
+  const next = clamp(free(threshold) / 5, SUMMARY_TOKENS.least, pressure.isLargeModel ? most : SUMMARY_TOKENS.most);
   // The user's setting is limited only by the window.
   const recent = settings?.compactionKeepRecent ? Math.min(limit, free(window * 2 / 3)) - next : target * 2 / 3;
   return { scale, room: { target, limit, recent, summary: { now: sizes.summary, next } } };

@@ -1,3 +1,4 @@
+import type { Effort } from "../../protocol/choices.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Message, PromptPrefix, ToolCall, ToolMessage } from "../../protocol/messages.ts";
 import type { ChatRequest, Model } from "../../providers/model.ts";
@@ -27,14 +28,16 @@ const DIGEST_SYSTEM = "You write notes on a conversation between a user and a co
 /** Asks the model for a summary. Returns undefined if it fails, and throws only if cancelled. */
 export async function requestSummary(
   context: RequestContext,
-  { model, prefix, sleep }: { model: Model; prefix: PromptPrefix; sleep: Sleep },
+  { model, prefix, sleep, effort }: { model: Model; prefix: PromptPrefix; sleep: Sleep; effort?: Effort },
   options: SummaryOptions,
 ): Promise<string | undefined> {
   const { signal } = context;
+  // A hosted service would empty its cache if the effort changed.
+  const request = { ...requestFor(prefix, options), ...model.size === "large" && effort && { effort } };
   let retries = 0;
   try {
     const { text, calls } = await withRetries(
-      () => sideRequest(context, model, requestFor(prefix, options), options.bytes),
+      () => sideRequest(context, model, request, options.bytes),
       {
         signal,
         sleep,
@@ -62,8 +65,10 @@ function isRepetitive(text: string): boolean {
 
 function requestFor(prefix: PromptPrefix, { messages, bytes, digestBytes, focus }: SummaryOptions): ChatRequest {
   const instruction = `Pause here and call no tool. Write a summary of the conversation above, in at most ` +
-    `${Math.round(bytes / 8)} words, to continue from: what is done, what was found out (exact names, values and ` +
-    `errors), and the next step.${focus ? ` Above all keep this: ${focus}` : ""}`;
+    `${Math.round(bytes / 8)} words, to continue from: the user's constraints and decisions, what is done, what ` +
+    `was found out (exact names, values and errors), and the next step.${
+      focus ? ` Above all keep this: ${focus}` : ""
+    }`;
   const common = { effort: "low", wordsOnly: true, maxTokens: Math.ceil(bytes / 3) * THINKING_FACTOR } as const;
   // Adding to what was sent lets a local server answer from its cache, without reading it all again.
   if (digestBytes === undefined) {

@@ -1,10 +1,11 @@
-import { absolutePath, basename, isAbsolute, isWithin, relative } from "../../platform/paths.ts";
+import { absolutePath, basename, isAbsolute, isWithin, join, relative } from "../../platform/paths.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { ToolCall } from "../../protocol/messages.ts";
 import type { View } from "../../protocol/views.ts";
 import { literalPath } from "../../safety/glob.ts";
 import { judge } from "../../safety/judge.ts";
 import type { Access, Policy } from "../../safety/policy.ts";
+import { parseRule } from "../../safety/rules.ts";
 import { type Scrub, scrubberForFile } from "../../safety/scrubber.ts";
 import { refuseMaskInCommand, refuseWrittenMask } from "../../safety/secrets/masked_edits.ts";
 import { isSecretFile } from "../../safety/secrets/secret_files.ts";
@@ -65,7 +66,7 @@ export class VendorPermissions {
     let isVouchedFor = false;
     const gate = new PermissionGate({
       call: shown,
-      policy,
+      policy: () => withSavedOutput(policy()),
       approvals,
       user: user && {
         approve: (request, signal) => user.approve({ ...request, reason: scrub(request.reason) }, signal),
@@ -85,7 +86,7 @@ export class VendorPermissions {
       (doubted && before ? "The vendor's CLI requests approval for this call." : undefined);
     const decision = doubt && policy().tier !== "full-auto" ? { outcome: "ask", reason: doubt } as const : undefined;
     await gate.admit({ access, preview: () => this.#preview(call, access, shown) }, decision);
-    const overBudget = before ? undefined : await quotas.spend(shown.name, { user, signal });
+    const overBudget = before ? undefined : await quotas.spend(shown.name, access, { user, signal });
     if (overBudget) gate.refuse("rate_limited", "quota", overBudget);
     this.#admitted.set(call.id, { access, isVouchedFor });
   }
@@ -161,6 +162,14 @@ export class VendorPermissions {
     }
     return plain(JSON.stringify(shown.args, null, 2));
   }
+}
+
+/** `claude` saves long output under its own folder for the project, and tells its model to read it there. */
+function withSavedOutput(policy: Policy): Policy {
+  const { env, home, cwd, realPath } = policy.places;
+  const folder = join(env.CLAUDE_CONFIG_DIR || join(home, ".claude"), "projects", cwd.replace(/[^a-z\d]/gi, "-"));
+  const rule = parseRule(`allow read(${literalPath(realPath(folder))}/*/tool-results/**)`, "session");
+  return { ...policy, rules: [rule, ...policy.rules] };
 }
 
 function changeOf(args: ToolCall["args"], path: string): { before: string | undefined; after: string | undefined } {

@@ -14,6 +14,8 @@ const OTHER_NAMES = new Map(Object.entries({
   glob: ["Glob"],
   grep: ["Grep"],
   fetch: ["WebFetch"],
+  web_search: ["WebSearch"],
+  notebook: ["NotebookEdit", "Edit"],
   ask: ["AskUserQuestion"],
   todo: ["TodoWrite"],
   subagent: ["Agent", "Task"],
@@ -24,6 +26,7 @@ const OTHER_KEYS = new Map(Object.entries<Record<string, string>>({
   read: FILE,
   write: FILE,
   edit: { ...FILE, old: "old_string", new: "new_string" },
+  notebook: { ...FILE, source: "new_source" },
   bash: { background: "run_in_background" },
   todo: { items: "todos" },
 }));

@@ -13,6 +13,7 @@ export const HOOK_EVENTS = [
   "UserPromptSubmit",
   "PreToolUse",
   "PostToolUse",
+  "PostToolUseFailure",
   "Notification",
   "PreCompact",
   "Stop",
@@ -104,11 +105,14 @@ function groupOf(event: HookEvent, group: unknown, file: string): (Hook | string
   });
 }
 
+export function isClaudeFile(file: string): boolean {
+  return /\/\.claude\/[^/]+$/.test(file);
+}
+
 /** Claude Code's files keep its default timeouts. SessionEnd is short, so that exiting is never slow. */
 function defaultSeconds(event: HookEvent, file: string): number {
   if (event === "SessionEnd") return 5;
-  const isClaudes = /\/\.claude\/[^/]+$/.test(file);
-  if (!isClaudes) return 60;
+  if (!isClaudeFile(file)) return 60;
   return event === "UserPromptSubmit" ? 30 : 600;
 }
 

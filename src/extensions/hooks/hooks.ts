@@ -24,7 +24,13 @@ export interface StopInput {
 }
 
 const IDLE_MS = 60_000;
-const SUBAGENT_EVENTS: readonly HookEvent[] = ["PreToolUse", "PostToolUse", "PreCompact", "SubagentStop"];
+const SUBAGENT_EVENTS: readonly HookEvent[] = [
+  "PreToolUse",
+  "PostToolUse",
+  "PostToolUseFailure",
+  "PreCompact",
+  "SubagentStop",
+];
 
 /** Fires a session's hooks at each point in its life cycle. */
 export class Hooks {

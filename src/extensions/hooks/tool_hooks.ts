@@ -5,11 +5,11 @@ import type { ToolOutput } from "../../tools/tool.ts";
 import { listed } from "../../util/text.ts";
 import type { ExtensionDeps } from "../services.ts";
 import { namesOf, toolInput, updatedArguments } from "./claude_format.ts";
-import { type Hook, type HookEvent, matchedName } from "./hook_config.ts";
+import { type Hook, type HookEvent, isClaudeFile, matchedName } from "./hook_config.ts";
 import { type HookResult, joinResults } from "./output.ts";
 import type { HookInvocation, HookRunner } from "./runner.ts";
 
-/** Runs the PreToolUse and PostToolUse hooks around a tool call. */
+/** Runs the hooks before and after a tool call. */
 export class ToolHooks implements CallHooks {
   constructor(
     private readonly deps: ExtensionDeps,
@@ -34,12 +34,25 @@ export class ToolHooks implements CallHooks {
     };
   }
 
+  wantsStreams({ name }: Call): boolean {
+    return [...this.hooksFor("PostToolUse"), ...this.hooksFor("PostToolUseFailure")]
+      .some(({ matcher }) => matchedName(matcher, namesOf(name)));
+  }
+
   async after(call: Call, access: Access, output: ToolOutput, signal: AbortSignal): Promise<Partial<ToolOutput>> {
     const { trackChanges, halt: stopTurn, resolver } = this.deps;
     const { text, failed = false, exitCode, changed: files = [] } = output;
     const filePath = "path" in access ? access.path : undefined;
-    const tool_response = { success: !failed, output: text, stdout: text, stderr: "", exit_code: exitCode, filePath };
-    const invocations = await this.#invocations("PostToolUse", call, access, { tool_response });
+    const { stdout = text, stderr = "" } = output.streams ?? {};
+    const tool_response = { success: !failed, output: text, stdout, stderr, exit_code: exitCode, filePath };
+    // In Claude Code, and in a file that has both events, PostToolUse is only for calls that succeed.
+    const separates = (file: string): boolean =>
+      isClaudeFile(file) || this.hooksFor("PostToolUseFailure").some((hook) => hook.file === file);
+    const invocations = [
+      ...(await this.#invocations("PostToolUse", call, access, { tool_response }))
+        .filter(([{ file }]) => !failed || (!separates(file) && !output.threw)),
+      ...failed ? await this.#invocations("PostToolUseFailure", call, access, { tool_response, error: text }) : [],
+    ];
     if (!invocations.length) return {};
     let results: HookResult[] = [];
     const run = async (): Promise<void> => void (results = await this.runner.run(invocations, signal));

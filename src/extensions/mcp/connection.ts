@@ -8,7 +8,9 @@ import {
   SSEClientTransport,
   SseError,
   type Transport,
+  UnauthorizedError,
 } from "@modelcontextprotocol/client";
+import { pathToFileURL } from "node:url";
 import * as z from "zod/mini";
 import { BUILD } from "../../platform/build_info.ts";
 import { KolkError, messageOf } from "../../protocol/errors.ts";
@@ -17,7 +19,9 @@ import type { Scrub } from "../../safety/scrubber.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
 import { oneLine } from "../../util/text.ts";
 import { abortable, MAX_TIMER_MS, within } from "../../util/time.ts";
-import type { Address } from "./server_config.ts";
+import { type OAuthDeps, SignInNeeded, storedSignIn } from "./oauth.ts";
+import { RESOURCES_TOOL, type ServerPrompt, useResources } from "./resources_and_prompts.ts";
+import { type Address, takesRoots } from "./server_config.ts";
 import { fetchOnce, HttpTransport, LOST, StdioTransport } from "./transports.ts";
 
 /** The SDK's schema would reject the whole list if one tool had an unusual schema. */
@@ -26,11 +30,15 @@ const toolSchema = z.object({
   name: z.string().check(z.minLength(1)),
   description: z.nullish(z.string()),
   inputSchema: z.nullish(z.record(z.string(), z.unknown())),
+  annotations: z.catch(z.nullish(z.object({ readOnlyHint: z.optional(z.boolean()) })), undefined),
 });
 
 export type ServerTool = z.infer<typeof toolSchema>;
 
-export interface McpConnectionDeps {
+export interface McpConnectionDeps extends OAuthDeps {
+  name: string;
+  /** The project's folder. */
+  root: string;
   shell: Shell;
   scrub: Scrub;
   onNoise(line: string): void;
@@ -66,11 +74,16 @@ export class McpConnection {
 
   private constructor(address: Address, private readonly deps: McpConnectionDeps, mode: "legacy" | "auto") {
     this.#transport = transportTo(address, deps);
+    const hasRoots = takesRoots(address);
     this.#client = new Client({ name: "kolk", version: BUILD.version }, {
+      capabilities: hasRoots ? { roots: {} } : {},
       logger: {},
       versionNegotiation: { mode },
       listChanged: { tools: { autoRefresh: false, onChanged: deps.onToolsChanged } },
     });
+    if (hasRoots) {
+      this.#client.setRequestHandler("roots/list", () => ({ roots: [{ uri: pathToFileURL(deps.root).href }] }));
+    }
     this.#client.onclose = () => this.#isOpen && deps.onEnd(this.#explain(undefined).message);
     this.#client.onerror = (error) => {
       // An SSE session ends with its stream. The SDK would reconnect without a new handshake.
@@ -106,11 +119,29 @@ export class McpConnection {
       }
       if (page.nextCursor && cursors.size < MAX_PAGES) cursors.add(page.nextCursor);
     }
-    return [...found.values()];
+    const hasResources = this.#client.getServerCapabilities()?.resources && !found.has(RESOURCES_TOOL.name);
+    return [...found.values(), ...hasResources ? [RESOURCES_TOOL] : []];
+  }
+
+  async prompts(signal: AbortSignal): Promise<ServerPrompt[]> {
+    if (!this.#client.getServerCapabilities()?.prompts) return [];
+    return (await this.#client.listPrompts(undefined, { signal }).catch((error) =>
+      Promise.reject(this.#explain(error))
+    )).prompts;
+  }
+
+  /** Returns the content of a prompt's messages, as if it were a tool's result. */
+  async prompt(name: string, args: Record<string, string>, signal: AbortSignal): Promise<CallToolResult> {
+    const { messages } = await this.#client.getPrompt({ name, arguments: args }, { signal })
+      .catch((error) => Promise.reject(this.#explain(error)));
+    return { content: messages.map(({ content }) => content) };
   }
 
   async call(tool: ServerTool, args: Arguments, { signal, timeoutMs, progress }: CallOptions): Promise<CallToolResult> {
     try {
+      if (tool === RESOURCES_TOOL) {
+        return await useResources(this.#client, args, { signal, timeout: Math.min(timeoutMs, MAX_TIMER_MS) });
+      }
       return await this.#client.callTool({ name: tool.name, arguments: args }, {
         signal,
         timeout: Math.min(timeoutMs, MAX_TIMER_MS),
@@ -152,9 +183,9 @@ export class McpConnection {
       return new McpConnectionLost(LOST);
     }
     const status = error instanceof SdkHttpError ? error.status : error instanceof SseError ? error.code : undefined;
-    if (status === 401 || status === 403) {
+    if (status === 401 || status === 403 || error instanceof SignInNeeded || error instanceof UnauthorizedError) {
       return new McpConnectionLost(
-        `it returned ${status}, so it needs a valid token in "headers"; kolk does not support OAuth`,
+        `it returned ${status ?? 401}, so sign in with /mcp login ${this.deps.name}, or put a valid token in "headers"`,
       );
     }
     if (status) {
@@ -178,12 +209,15 @@ function masked(tool: ServerTool, scrub: Scrub): ServerTool {
   );
 }
 
-function transportTo(address: Address, { shell, scrub, onNoise }: McpConnectionDeps): Transport {
+function transportTo(address: Address, deps: McpConnectionDeps): Transport {
+  const { shell, scrub, onNoise } = deps;
   if (address.kind === "stdio") {
     const { argv, cwd, env } = address;
     const spawn = () => shell.startUnconfined(argv, { cwd, env: { ...shell.env, PWD: cwd, ...env } });
     return new StdioTransport({ spawn, scrub, onNoise });
   }
-  const options = { fetch: fetchOnce, requestInit: { headers: address.headers } };
+  const hasOwnToken = Object.keys(address.headers).some((name) => /^authorization$/i.test(name));
+  const authProvider = hasOwnToken ? undefined : storedSignIn(address, deps);
+  const options = { fetch: fetchOnce, requestInit: { headers: address.headers }, authProvider };
   return new (address.kind === "sse" ? SSEClientTransport : HttpTransport)(address.url, options);
 }

@@ -2,11 +2,13 @@ import { KolkError, messageOf } from "../../protocol/errors.ts";
 import type { Arguments } from "../../protocol/messages.ts";
 import { type Scrub, scrubberFor } from "../../safety/scrubber.ts";
 import { HeadTailBuffer } from "../../tools/output.ts";
+import { MAX_SAVED_BYTES } from "../../tools/saved_output.ts";
 import type { RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
 import { oneLine } from "../../util/text.ts";
 import { abortable, startTimer } from "../../util/time.ts";
 import type { ExtensionConfig, ExtensionDeps } from "../services.ts";
 import type { McpConnection, ServerTool } from "./connection.ts";
+import { promptArguments, type ServerPrompt } from "./resources_and_prompts.ts";
 import { type Address, addressOf, checkEntry } from "./server_config.ts";
 import { mcpTool, outputOf } from "./tool.ts";
 import { exposedNames } from "./tool_names.ts";
@@ -49,13 +51,45 @@ export class McpServer {
     return mcpTool(name, {}, (args, context) => this.#call(name, args, context));
   }
 
+  /** Throws if the server's entry is invalid. */
+  address(): Address {
+    const { places } = this.deps.policy();
+    return addressOf(checkEntry(this.entry), { ...places, env: { ...this.deps.env, ...places.env } });
+  }
+
+  /** Lists the server's prompts by the names of their slash commands. */
+  async prompts(signal: AbortSignal): Promise<Map<string, ServerPrompt>> {
+    const prompts = await this.#ask((connection) => connection.prompts(signal));
+    const names = exposedNames(this.prefix, prompts.map(({ name }) => name));
+    return new Map(prompts.map((prompt, index) => [names[index]!.toLowerCase(), prompt]));
+  }
+
+  async promptText(prompt: ServerPrompt, line: string, signal: AbortSignal): Promise<string> {
+    const args = promptArguments(prompt, line);
+    const { text } = outputOf(await this.#ask((connection) => connection.prompt(prompt.name, args, signal)));
+    return this.#scrub(prompt.arguments?.length ? text : `${text}\n\n${line}`.trim());
+  }
+
+  /** Ends the connection, so that the next use makes a new one. */
+  async disconnect(): Promise<void> {
+    const connection = this.#connection;
+    [this.#connection, this.state, this.problem] = [undefined, "not started", undefined];
+    await connection?.then((open) => open.close(), () => {});
+  }
+
   async close(): Promise<void> {
     this.#closed.abort();
     await this.#connection?.then((connection) => connection.close(), () => {});
   }
 
+  #ask<T>(request: (connection: McpConnection) => Promise<T>): Promise<T> {
+    return this.start().then(request).catch((error) => {
+      throw new KolkError(`The request to the MCP server ${this.name} failed: ${messageOf(error).replace(/\.$/, "")}.`);
+    });
+  }
+
   async #open(): Promise<McpConnection> {
-    const { shell, env, log, policy } = this.deps;
+    const { shell, paths, maskKey, log, policy } = this.deps;
     const started = performance.now();
     const late = new AbortController();
     const stopTimer = startTimer(START_MS, () => late.abort());
@@ -64,11 +98,14 @@ export class McpServer {
     this.state = "starting";
     try {
       const { McpConnection } = await import("./connection.ts");
-      const { places } = policy();
-      const address = addressOf(checkEntry(this.entry), { ...places, env: { ...env, ...places.env } });
+      const address = this.address();
       this.#timeoutMs = address.timeoutMs;
       const scrub = this.#scrub = scrubberWith(address, this.deps.scrub);
       connection = await McpConnection.open(address, {
+        name: this.name,
+        root: policy().places.root,
+        paths,
+        maskKey,
         shell,
         scrub,
         onNoise: (line) => this.#reportNoise(line),
@@ -99,7 +136,7 @@ export class McpServer {
   }
 
   async #call(name: string, args: Arguments, context: RunContext, isRetry = false): Promise<ToolOutput> {
-    const { signal, outputLimit, shellSeconds, progress } = context;
+    const { signal, shellSeconds, progress } = context;
     const { McpConnectionLost } = await import("./connection.ts");
     const starting = this.start();
     let connection: McpConnection | undefined;
@@ -109,7 +146,10 @@ export class McpServer {
       if (!tool) throw new KolkError("it has no such tool; search with use and a query");
       const timeoutMs = this.#timeoutMs ?? shellSeconds * 1000;
       const output = outputOf(await connection.call(tool, args, { signal, timeoutMs, progress }));
-      return { ...output, text: new HeadTailBuffer().add(output.text).cleaned(this.#scrub).render(outputLimit) };
+      return {
+        ...output,
+        text: new HeadTailBuffer(MAX_SAVED_BYTES / 3).add(output.text).cleaned(this.#scrub).render(MAX_SAVED_BYTES),
+      };
     } catch (error) {
       signal.throwIfAborted();
       if (connection && error instanceof McpConnectionLost && this.#connection === starting) {

@@ -9,6 +9,14 @@ import { inMilliseconds, validateLoosely } from "../lenient_config.ts";
 const value = z.union([z.string(), z.number(), z.boolean()], "expected a string");
 const values = z.record(z.string(), value);
 
+/** For an authorization server that does not register clients by itself. */
+const oauthSchema = z.partial(z.object({
+  clientId: z.string(),
+  clientSecret: z.string(),
+  callbackPort: z.int().check(z.positive(), z.lte(65_535)),
+  scopes: z.string(),
+}));
+
 const entrySchema = z.partial(z.object({
   type: z.enum(["stdio", "http", "streamable-http", "streamableHttp", "streamable_http", "sse"]),
   command: z.string(),
@@ -17,6 +25,7 @@ const entrySchema = z.partial(z.object({
   cwd: z.string(),
   url: z.string(),
   headers: values,
+  oauth: oauthSchema,
   timeout: z.number().check(z.positive()),
   disabled: z.boolean(),
   enabled: z.boolean(),
@@ -28,8 +37,15 @@ export type Address =
   & { timeoutMs: number | undefined }
   & (
     | { kind: "stdio"; argv: string[]; env: Record<string, string>; cwd: string }
-    | { kind: "http" | "sse"; url: URL; headers: Record<string, string> }
+    | RemoteAddress
   );
+
+export interface RemoteAddress {
+  kind: "http" | "sse";
+  url: URL;
+  headers: Record<string, string>;
+  oauth: z.infer<typeof oauthSchema>;
+}
 
 export function checkEntry(given: unknown): ServerEntry {
   const checked = validateLoosely(entrySchema, given);
@@ -83,5 +99,14 @@ export function addressOf(
   const url = URL.parse(fill(entry.url));
   if (!url || !/^https?:$/.test(url.protocol)) throw new KolkError("its url is not an http or https URL");
   const isOld = type === "sse" || (!type && url.pathname.endsWith("/sse"));
-  return { kind: isOld ? "sse" : "http", url, headers: filled(entry.headers), timeoutMs };
+  const oauth = { ...entry.oauth, clientSecret: entry.oauth?.clientSecret && fill(entry.oauth.clientSecret) };
+  return { kind: isOld ? "sse" : "http", url, headers: filled(entry.headers), oauth, timeoutMs };
+}
+
+/** A server replaces the folders on its command line with the roots that it is offered, so such a one gets none. */
+export function takesRoots(address: Address): boolean {
+  if (address.kind !== "stdio") return true;
+  return !address.argv.slice(1).some((word) =>
+    word && tryOrUndefined(() => Deno.statSync(resolve(address.cwd, word)).isDirectory)
+  );
 }

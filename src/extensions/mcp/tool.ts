@@ -14,7 +14,7 @@ const MAX_DESCRIPTION_LENGTH = 2000;
 /** Checks only for missing arguments, and leaves the rest of the validation to the server. */
 export function mcpTool(
   name: string,
-  { description, inputSchema }: Omit<ServerTool, "name">,
+  { description, inputSchema, annotations }: Omit<ServerTool, "name">,
   call: (args: Arguments, context: RunContext) => Promise<ToolOutput>,
 ): Tool {
   const parameters = parametersOf(inputSchema ?? {});
@@ -33,6 +33,8 @@ export function mcpTool(
       return {
         value: {
           access: { kind: "mcp", tool: name },
+          // The hint decides only what runs side by side, never what is allowed.
+          isReadOnly: annotations?.readOnlyHint,
           preview: () => Promise.resolve({ kind: "text", text: `${name} ${JSON.stringify(args, null, 2)}` }),
           run: (context) => call(args, context),
         },

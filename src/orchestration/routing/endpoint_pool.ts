@@ -37,7 +37,7 @@ export class EndpointPool {
   readonly endpoints: ModelEndpoint[] = [];
   readonly ceiling: ModelEndpoint;
 
-  constructor(private readonly options: EndpointPoolOptions) {
+  constructor(readonly options: EndpointPoolOptions) {
     const { listings, ceiling, spell } = options;
     for (const [address, aliases] of Map.groupBy(listings, ({ server }) => canonicalAddress(server))) {
       const machine = this.#host(address, aliases);
@@ -60,7 +60,8 @@ export class EndpointPool {
   /** Returns the model's own endpoint, and each named endpoint that serves it at no new cost. */
   endpointsOf(model: ModelEndpoint): ModelEndpoint[] {
     const copies = this.endpoints.filter(({ provider, name, billing }) =>
-      isServer(model.provider) && this.options.namedEndpoints.includes(provider) && isSameModel(name, model.name) &&
+      isServer(model.provider, this.options.namedEndpoints) && this.options.namedEndpoints.includes(provider) &&
+      isSameModel(name, model.name) &&
       (billing !== "paid" || model.billing === "paid")
     );
     const all = [...Map.groupBy([model, ...copies], ({ machine }) => machine).values()].flatMap(([one]) => one ?? []);

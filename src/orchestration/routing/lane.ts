@@ -92,7 +92,9 @@ export function describeLane(pool: EndpointPool, lane: Lane, slots: ReadonlyMap<
   return [
     `Lane: ${lane.rungs.map(({ reference }) => reference).join(" → ")}`,
     `Slots: ${[...byModel].map(([model, names]) => `${names.join(", ")} → ${model}`).join("; ")}`,
-    `Machines: ${machines.map((machine) => describeMachine(machine, used.has(machine))).join("; ")}`,
+    `Machines: ${
+      machines.map((machine) => describeMachine(machine, used.has(machine), pool.options.namedEndpoints)).join("; ")
+    }`,
     ...[...slots.values()].every((model) => model === pool.ceiling) && lane.rungs.length === 1
       ? [`Everything runs on the ceiling. ${cheaperModelHint(pool, lane)}`]
       : [],
@@ -103,9 +105,11 @@ export function hostName({ names, address }: Host): string {
   return names.filter((name) => name !== SERVER).join(" = ") || address;
 }
 
-function describeMachine(machine: Host, isUsed: boolean): string {
+function describeMachine(machine: Host, isUsed: boolean, endpoints: readonly string[]): string {
   if (isUsed) return `${hostName(machine)}, ${machine.concurrency} at a time`;
-  return `${hostName(machine)}, ${machine.names.every(isServer) ? "not responding" : "no key or no response"}`;
+  return `${hostName(machine)}, ${
+    machine.names.every((name) => isServer(name, endpoints)) ? "not responding" : "no key or no response"
+  }`;
 }
 
 function cheaperModelHint({ ceiling }: EndpointPool, { wouldUnloadCeiling: [smaller] }: Lane): string {

@@ -31,7 +31,10 @@ export async function gatherListings(
   const below = ladder.slice(ladder.findIndex((entry) => matchesModel(entry, ceiling)) + 1);
   const named = [...wanted, ...below].filter((text) => !isLadderStep(text)).map((text) => providers.parse(text));
   const homes = [ceiling, ...named].map(({ provider }) => provider);
-  const queried = new Set([...homes, ...homes.some(isServer) ? endpointNames(settings) : []]);
+  const queried = new Set([
+    ...homes,
+    ...homes.some((home) => isServer(home, endpointNames(settings))) ? endpointNames(settings) : [],
+  ]);
 
   const listings = await Promise.all([...queried].map((provider): ProviderListing | Promise<ProviderListing> => {
     if (provider === ceiling.provider) return fetchListing(providers, provider, CEILING_TIMEOUT_MS, signal);

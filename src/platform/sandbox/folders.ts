@@ -4,14 +4,14 @@ import { fileError, removeTree } from "../files.ts";
 import { existingPath, isAbsolute } from "../paths.ts";
 
 /** Creates a private temporary folder, which a sandboxed command could not do, and returns its real path. */
-export function makePrivateTemp({ TMPDIR = "" }: Environment): string {
+export function makePrivateTemp({ TMPDIR = "" }: Environment, purpose = "sandbox"): string {
   const dir = isAbsolute(TMPDIR) ? TMPDIR : "/tmp";
   try {
-    const folder = existingPath(Deno.makeTempDirSync({ dir, prefix: "kolk-sandbox-" }));
+    const folder = existingPath(Deno.makeTempDirSync({ dir, prefix: `kolk-${purpose}-` }));
     Deno.chmodSync(folder, 0o700);
     return folder;
   } catch (error) {
-    throw fileError(`create the sandbox's temp folder in ${dir} (TMPDIR)`, error);
+    throw fileError(`create the ${purpose}'s temp folder in ${dir} (TMPDIR)`, error);
   }
 }
 

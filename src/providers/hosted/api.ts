@@ -2,10 +2,11 @@
 import * as z from "zod/mini";
 import type { KeyHandle } from "../../safety/secrets/key_handle.ts";
 import { type EndpointOptions, HttpEndpoint } from "../endpoint.ts";
+import { ProviderError } from "../errors.ts";
 import type { ServiceName } from "../model_reference.ts";
 import type { ProviderDeps } from "../provider.ts";
-import { type HostedModel, listSchema, readList } from "./model_list.ts";
-import { addressOf } from "./known_services.ts";
+import { cataloguedModels, type HostedModel, listSchema, readList } from "./model_list.ts";
+import { addressOf, SERVICES } from "./known_services.ts";
 
 const figure = z.catch(z.nullish(z.number()), undefined);
 const accountSchema = z.object({
@@ -23,6 +24,7 @@ export function serviceEndpoint(
   options: Partial<EndpointOptions>,
 ): HttpEndpoint {
   return new HttpEndpoint(addressOf(service, deps), {
+    api: SERVICES[service].api,
     remedy: "Check your network and proxy settings.",
     keyRemedy: `/key --why shows which key was sent, and /key ${service} replaces it.`,
     ...options,
@@ -35,11 +37,15 @@ export async function fetchModels(
   deps: ProviderDeps,
   signal: AbortSignal,
 ): Promise<HostedModel[]> {
-  // Anthropic lists models on its native API, which needs other headers and returns 20 rows by default.
-  const [path, options] = service === "anthropic"
-    ? ["/models?limit=1000", { keyHeader: "x-api-key", headers: { "anthropic-version": "2023-06-01" } }]
-    : ["/models", {}];
-  return readList(service, await serviceEndpoint(service, deps, { key, ...options }).query(path, listSchema, signal));
+  // Anthropic returns 20 rows by default.
+  const path = service === "anthropic" ? "/models?limit=1000" : "/models";
+  try {
+    return readList(service, await serviceEndpoint(service, deps, { key }).query(path, listSchema, signal));
+  } catch (error) {
+    const known = error instanceof ProviderError && error.facts.status === 404 ? cataloguedModels(service) : [];
+    if (!known.length) throw error;
+    return known;
+  }
 }
 
 /** OpenRouter's model list is public, so only this request verifies a key. */

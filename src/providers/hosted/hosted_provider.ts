@@ -3,19 +3,20 @@ import { KolkError } from "../../protocol/errors.ts";
 import type { Billing, Limit } from "../../protocol/limit.ts";
 import type { KeyHandle } from "../../safety/secrets/key_handle.ts";
 import type { ModelCatalogCache } from "../../store/model_tables.ts";
+import { ApiModel } from "../api/api_model.ts";
 import type { Connection } from "../connection.ts";
 import { NoModelError, ProviderError } from "../errors.ts";
 import { findKeyLink, keyFor } from "../keys/lookup.ts";
 import { serviceOwner } from "../keys/owners.ts";
-import type { Model, ModelQuery } from "../model.ts";
+import type { ModelQuery } from "../model.ts";
 import type { ServiceName } from "../model_reference.ts";
-import { OpenAiModel } from "../openai/chat.ts";
 import type { AvailableModel, Provider, ProviderDeps } from "../provider.ts";
 import { fetchModels, openRouterAccount, serviceEndpoint } from "./api.ts";
 import { findModel, type HostedModel, hostedModel, unlistedModel } from "./model_list.ts";
 import { pickDefault, rankModels } from "./ranking.ts";
-import { ServiceRequestAdapter } from "./request_adapter.ts";
 import { SERVICES } from "./known_services.ts";
+
+const REPORT_COSTS: readonly ServiceName[] = ["openrouter", "xai"];
 
 /** The provider for a hosted service that takes an API key. */
 export class HostedProvider implements Provider {
@@ -46,11 +47,14 @@ export class HostedProvider implements Provider {
     const { name } = model;
     const options = query.optionsFor(name);
     const vision = options.vision ?? model.vision;
-    const adapter = new ServiceRequestAdapter(this.name, model, options);
     const endpoint = serviceEndpoint(this.name, this.deps, { key });
     const window = options.num_ctx ?? model.window;
+    const api = endpoint.api ?? "chat";
     return {
-      bare: this.#priced(new OpenAiModel(endpoint, { name, window, vision, options, adapter }), model),
+      bare: new ApiModel(endpoint, { ...model, api, service: this.name, window, vision, options, isHosted: true }),
+      price: model.rates,
+      hidesCost: !REPORT_COSTS.includes(this.name),
+      isHosted: true,
       server: this.server,
       id: name,
       billing: billingOf(model),
@@ -112,31 +116,13 @@ export class HostedProvider implements Provider {
     });
     const model = findModel(list.models, wanted);
     if (model) return model;
-    // OpenRouter does not list an account's presets.
-    if (list.isStale || wanted.includes("@preset/")) return unlistedModel(this.name, wanted);
+    // Services leave aliases and an account's presets out of their lists.
+    const unlisted = unlistedModel(this.name, wanted);
+    if (list.isStale || this.named || unlisted.isCatalogued || wanted.includes("@preset/")) return unlisted;
     const like = rankModels(this.name, list.models, this.deps.clock.now())
       .filter(({ name }) => name.toLowerCase().includes(wanted.toLowerCase())).slice(0, 3).map(({ name }) => name);
     const hint = like.length ? `Did you mean ${like.join(", ")}? /model lists all.` : "/model lists its models.";
     throw new NoModelError(`${SERVICES[this.name].title} has no model ${wanted}. ${hint}`);
-  }
-
-  /** Uses the cost that the service reports, or else the listed price. If there is neither, warns once. */
-  #priced(model: Model, { price }: HostedModel): Model {
-    const { deps: { store, warn }, name: service } = this;
-    return {
-      name: model.name,
-      window: model.window,
-      async chat(request, onDelta, signal): ReturnType<Model["chat"]> {
-        const { usage, ...reply } = await model.chat(request, onDelta, signal);
-        const listed = usage.input_tokens * (price?.input ?? 0) + usage.output_tokens * (price?.output ?? 0);
-        if (!usage.cost_usd && !price && service !== "openrouter" && store.isFirstNotice(`no cost from ${service}`)) {
-          warn(
-            `${SERVICES[service].title} does not report prices, so kolk shows $0 and --max-cost has no effect.`,
-          );
-        }
-        return { ...reply, usage: { ...usage, cost_usd: usage.cost_usd || listed } };
-      },
-    };
   }
 }
 
@@ -144,12 +130,10 @@ function billingOf({ free }: HostedModel): Billing {
   return free ? "free" : "paid";
 }
 
-function priceOf({ price, free }: HostedModel): string {
-  const perMillion = (dollars: number): string => `$${Number((dollars * 1e6).toPrecision(3))}`;
+function priceOf({ rates, free }: HostedModel): string {
+  const rounded = (dollars: number): string => `$${Number(dollars.toPrecision(3))}`;
   if (free) return "$0";
-  return price
-    ? `${perMillion(price.input)} in, ${perMillion(price.output)} out per million tokens`
-    : "price not listed";
+  return rates ? `${rounded(rates.input)} in, ${rounded(rates.output)} out per million tokens` : "price not listed";
 }
 
 const FRESH_MS = 3_600_000;

@@ -1,12 +1,11 @@
 // OpenRouter's browser sign-in: OAuth with PKCE and a loopback callback.
 import * as z from "zod/mini";
+import { BrowserCallback, whyNoCode } from "../../platform/browser_callback.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { randomId } from "../../util/ids.ts";
-import { abortable } from "../../util/time.ts";
 import type { ProviderDeps } from "../provider.ts";
 import { serviceEndpoint } from "./api.ts";
 
-const TIMEOUT_MINUTES = 5;
 const RETRY_HINT = "Run /key login again, or add a key with /key openrouter.";
 
 /** Returns a new API key. `show` receives the URL that the user must open. */
@@ -16,43 +15,16 @@ export async function signIn(deps: ProviderDeps, show: (url: string) => void, si
   const challenge = base64url(
     new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(verifier))),
   );
-  const code = await awaitCode(deps, signal, (callback) => {
-    const query = { callback_url: callback, code_challenge: challenge, code_challenge_method: "S256" };
-    show(`${endpoint.url.origin}/auth?${new URLSearchParams(query)}`);
-  });
+  const path = `/${randomId(16)}`;
+  using callback = new BrowserCallback(({ pathname }) => pathname === path);
+  const callback_url = `http://localhost:${callback.port}${path}`;
+  const query = { callback_url, code_challenge: challenge, code_challenge_method: "S256" };
+  const called = callback.wait(deps.clock.sleep, signal);
+  show(`${endpoint.url.origin}/auth?${new URLSearchParams(query)}`);
+  const code = (await called)?.get("code");
+  if (!code) throw new KolkError(`The sign-in ${whyNoCode(await called)}. ${RETRY_HINT}`);
   const proof = { code, code_verifier: verifier, code_challenge_method: "S256" };
   return (await endpoint.query("/auth/keys", z.object({ key: z.string() }), signal, proof)).key;
-}
-
-async function awaitCode(
-  { clock }: ProviderDeps,
-  signal: AbortSignal,
-  onListening: (callback: string) => void,
-): Promise<string> {
-  // A random path keeps other pages in the browser from calling back.
-  const path = `/${randomId(16)}`;
-  const { promise, resolve } = Promise.withResolvers<string | null | undefined>();
-  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen(): void {} }, (request, { completed }) => {
-    const { pathname, searchParams } = new URL(request.url);
-    if (pathname !== path) return new Response("Not found.", { status: 404 });
-    const code = searchParams.get("code") || null;
-    completed.catch(() => {}).then(() => resolve(code));
-    return new Response(code ? "You can close this page and go back to kolk." : "kolk was not granted access.");
-  });
-  const waiting = new AbortController();
-  try {
-    clock.sleep(TIMEOUT_MINUTES * 60_000, waiting.signal).then(() => resolve(undefined), () => {});
-    onListening(`http://localhost:${server.addr.port}${path}`);
-    const code = await abortable(promise, signal);
-    if (code) return code;
-    const what = code === null ? "was declined" : `was not finished within ${TIMEOUT_MINUTES} minutes`;
-    throw new KolkError(`The sign-in ${what}. ${RETRY_HINT}`);
-  } finally {
-    waiting.abort();
-    // Not awaited, because a browser may hold a connection open.
-    server.shutdown().catch(() => {});
-    server.unref();
-  }
 }
 
 function base64url(bytes: Uint8Array): string {

@@ -11,15 +11,15 @@ const NARROW_WINDOW = 32_000;
 const LARGE_FAMILIES = /deepseek|kimi|glm|minimax|qwen[\d.]*-(?:coder|max)|devstral|mistral-large|maverick/;
 const LIGHT = /\b(?:air|flash|lite|mini|nano|small|tiny|distill)\b/;
 const ASSUMED_BILLIONS = { large: 300, other: 30 };
-/** Anthropic's rung 2 is its everyday coding model; rung 1 costs several times as much. */
-const DEFAULT_RUNG: Partial<Record<ServiceName, number>> = { anthropic: 2, openai: 1, google: 1, xai: 1 };
+/** Anthropic's rung 1 costs several times as much as its everyday coding model. Google's has no quota on free keys. */
+const DEFAULT_RUNG: Partial<Record<ServiceName, number>> = { anthropic: 2, openai: 1, google: 2, xai: 1 };
 
 export function rankModels(service: ServiceName, models: readonly HostedModel[], now: number): HostedModel[] {
   // Models are compared by the first criterion in which they differ.
   const scores = (model: HostedModel): number[] =>
     service in DEFAULT_RUNG
       ? [-rungOf(model), versionOf(model.name), /preview|exp|beta|chat/.test(model.name) ? 0 : 1, -model.name.length]
-      : [strength(model, now), model.window];
+      : [Number(model.isCatalogued), strength(model, now), versionOf(model.name), model.window];
   return models.filter(({ tools, endsAt = Infinity }) => tools && endsAt > now)
     .map((model) => ({ model, own: scores(model) }))
     .sort((a, b) => b.own.map((score, index) => score - (a.own[index] ?? 0)).find(Boolean) ?? 0)
@@ -33,8 +33,8 @@ export function pickDefault(
   preferred: string | undefined,
 ): HostedModel | undefined {
   const eligible = models.filter(({ free }) => free || service !== "openrouter");
-  return eligible.find(({ name }) => name === preferred) ??
-    eligible.find((model) => rungOf(model) >= (DEFAULT_RUNG[service] ?? 0)) ?? eligible.at(-1);
+  const rung = Math.min(DEFAULT_RUNG[service] ?? 0, Math.max(...eligible.map(rungOf)));
+  return eligible.find(({ name }) => name === preferred) ?? eligible.find((model) => rungOf(model) >= rung);
 }
 
 function rungOf(model: HostedModel): number {

@@ -14,7 +14,12 @@ const entrySchema = z.discriminatedUnion("backend", [
   z.looseObject({ backend: z.literal("file"), key: text, origin }),
   z.looseObject({ backend: z.literal("keychain"), account: z.string().check(z.regex(/^\w+$/)), mask: text, origin }),
 ]);
-const fileSchema = z.looseObject({ keys: z.record(z.string(), entrySchema) });
+const fileSchema = z.looseObject({
+  keys: z.record(z.string(), entrySchema),
+  /** The OAuth sign-ins of MCP servers, by address. */
+  signIns: z.optional(z.record(z.string(), z.unknown())),
+});
+type Credentials = z.infer<typeof fileSchema>;
 
 export type Entry = z.infer<typeof entrySchema>;
 export type Backend = Entry["backend"];
@@ -32,18 +37,30 @@ export class CredentialsFile {
   }
 
   /** Sets an entry, or removes it if `entry` is undefined. Returns the previous entry. */
-  put(id: string, entry: Entry | undefined, signal: AbortSignal): Promise<Entry | undefined> {
+  async put(id: string, entry: Entry | undefined, signal: AbortSignal): Promise<Entry | undefined> {
+    return (await this.#update(({ keys }) => ({ keys: { ...keys, [id]: entry } }), signal)).keys[id];
+  }
+
+  signIn(address: string): unknown {
+    return this.#read().signIns?.[address];
+  }
+
+  async putSignIn(address: string, signIn: object | undefined): Promise<void> {
+    await this.#update(({ signIns }) => ({ signIns: { ...signIns, [address]: signIn } }));
+  }
+
+  /** Returns the previous content. */
+  #update(change: (old: Credentials) => object, signal?: AbortSignal): Promise<Credentials> {
     return whileLocked(this.path, () => {
       const file = this.#read();
-      const keys = { ...file.keys, [id]: entry };
       // `writeAtomically` preserves an existing file's mode, so tighten it first.
       if (statIfExists(this.path)) Deno.chmodSync(this.path, 0o600);
-      writeAtomically(realPath(this.path), `${JSON.stringify({ ...file, keys }, null, 2)}\n`, 0o600);
-      return file.keys[id];
+      writeAtomically(realPath(this.path), `${JSON.stringify({ ...file, ...change(file) }, null, 2)}\n`, 0o600);
+      return file;
     }, signal);
   }
 
-  #read(): z.infer<typeof fileSchema> {
+  #read(): Credentials {
     let bytes: Uint8Array;
     try {
       if (!statIfExists(this.path)) return { keys: {} };

@@ -14,10 +14,6 @@ export type KeyFormat =
 
 const FOREIGN: readonly [prefix: string, title: string, address: string][] = [
   ["pplx-", "Perplexity", "https://api.perplexity.ai"],
-  ["fw_", "Fireworks", "https://api.fireworks.ai/inference/v1"],
-  ["csk-", "Cerebras", "https://api.cerebras.ai/v1"],
-  ["nvapi-", "NVIDIA", "https://integrate.api.nvidia.com/v1"],
-  ["hf_", "Hugging Face", "https://router.huggingface.co/v1"],
 ];
 
 const GITHUB_TOKEN = /^(?:gh[pousr]_|github_pat_)/;
@@ -61,11 +57,20 @@ export function describeKeyFormat(format: KeyFormat): string {
   return "title" in format ? `a key for ${format.title}` : "what" in format ? format.what : "in an unknown format";
 }
 
+/** Returns the address of the API that a key is for, if its format tells. */
+export function addressIn(format: KeyFormat): string | undefined {
+  return format.kind === "service"
+    ? SERVICES[format.service].address
+    : "address" in format
+    ? format.address
+    : undefined;
+}
+
 /** Whether a general key may be sent to this server: its format must be unrecognized or belong to the server's owner. */
 export function maySendTo(key: string, { protocol, hostname }: URL): boolean {
   const format = keyFormatOf(key);
   if (format.kind === "unknown" || (format.kind === "credential" && JWT.test(key))) return true;
-  const address = format.kind === "service" ? SERVICES[format.service].address : "address" in format && format.address;
+  const address = addressIn(format);
   const domains = [
     ...address ? [new URL(address).hostname.split(".").slice(-2).join(".")] : [],
     ...OTHER_DOMAINS.filter(([sign]) => sign.test(key)).map(([, domain]) => domain),

@@ -3,7 +3,7 @@ import { KolkError, messageOf } from "../../protocol/errors.ts";
 import { KeyHandle } from "../../safety/secrets/key_handle.ts";
 import type { ProviderDeps } from "../provider.ts";
 import { CredentialsFile, type Entry } from "./credentials_file.ts";
-import { describeKeyFormat, isWellFormed, type KeyFormat, keyFormatOf, maskOf } from "./formats.ts";
+import { addressIn, describeKeyFormat, isWellFormed, type KeyFormat, keyFormatOf, maskOf } from "./formats.ts";
 import { KeyStore } from "./key_store.ts";
 import { endpointOwner, type KeyOwner } from "./owners.ts";
 
@@ -117,7 +117,7 @@ export function variableLink(source: string, env: Environment, owner: KeyOwner, 
 
 function fits(format: KeyFormat, { service, boundTo }: KeyOwner): boolean {
   if (service) return format.kind === "service" && format.service === service;
-  return format.kind === "unknown" || (format.kind === "foreign" && new URL(format.address).origin === boundTo);
+  return format.kind === "unknown" || URL.parse(addressIn(format) ?? "")?.origin === boundTo;
 }
 
 export function storeLink(entry: Entry | undefined, { name, boundTo }: KeyOwner): KeyLink {

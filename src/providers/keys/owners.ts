@@ -1,7 +1,7 @@
 import type { Settings } from "../../config/schema.ts";
 import { SERVICES } from "../hosted/known_services.ts";
-import { SERVICE_NAMES, type ServiceName } from "../model_reference.ts";
-import { endpointNamed, endpointNames } from "../server_settings.ts";
+import type { ServiceName } from "../model_reference.ts";
+import { endpointNamed, endpointNames, serviceNames } from "../server_settings.ts";
 
 /** What a key belongs to: a hosted service, or one of the user's `endpoints`. */
 export interface KeyOwner {
@@ -26,12 +26,12 @@ export function endpointOwner(name: string, url: URL, variable: string | undefin
 }
 
 export function ownerNames(settings: Settings): string[] {
-  return [...SERVICE_NAMES, ...endpointNames(settings)];
+  return [...serviceNames(settings), ...endpointNames(settings)];
 }
 
 /** `name` must be one of `ownerNames`. Throws if an endpoint's address is invalid. */
 export function ownerNamed(name: string, settings: Settings): KeyOwner {
-  const service = SERVICE_NAMES.find((known) => known === name);
+  const service = serviceNames(settings).find((known) => known === name);
   if (service) return serviceOwner(service);
   const { url, variable } = endpointNamed(name, settings);
   return endpointOwner(name, url, variable);

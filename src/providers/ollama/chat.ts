@@ -2,13 +2,14 @@ import * as z from "zod/mini";
 import type { ModelOptions } from "../../config/schema.ts";
 import type { Effort } from "../../protocol/choices.ts";
 import { fullText, imagesOf, type Message } from "../../protocol/messages.ts";
-import type { HttpEndpoint } from "../endpoint.ts";
-import { brokenStreamError, classify, overflowError } from "../errors.ts";
+import { HOSTED_SILENCE_MS, type HttpEndpoint } from "../endpoint.ts";
+import { brokenStreamError, classify, overflowError, ProviderError } from "../errors.ts";
 import { samplingOf, withFamilyOptions } from "../families.ts";
 import type { ChatRequest, Model, OnDelta, RawCall, Reply } from "../model.ts";
 import { ReasoningSplitter } from "../reasoning_splitter.ts";
 import { estimatePrompt } from "../tokens.ts";
 import { flattenSchema } from "../tool_schema.ts";
+import type { KeepAlive } from "./keep_alive.ts";
 
 const text = z.nullish(z.string());
 const count = z.nullish(z.number());
@@ -37,7 +38,7 @@ export class OllamaModel implements Model {
 
   constructor(
     private readonly endpoint: HttpEndpoint,
-    private readonly profile: OllamaProfile,
+    private profile: OllamaProfile,
     /** Whether the server is new enough to honour `truncate: false`. */
     private readonly refusesOverflow: boolean,
   ) {
@@ -46,23 +47,44 @@ export class OllamaModel implements Model {
   }
 
   async chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply> {
+    try {
+      const reply = await this.#send(request, onDelta, signal);
+      await this.profile.keepAlive.learn(signal);
+      return reply;
+    } catch (error) {
+      // Older servers take a level only for gpt-oss.
+      const isAboutLevel = error instanceof ProviderError && /\bthink\b/.test(error.facts.detail ?? "");
+      if (!isAboutLevel || this.profile.lacksLevels || this.profile.thinking !== "switch") throw error;
+      this.profile = { ...this.profile, lacksLevels: true };
+      return await this.chat(request, onDelta, signal);
+    }
+  }
+
+  async #send(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply> {
     const body = JSON.stringify(ollamaRequest(request, this.profile));
     if (body.length > this.window) this.#refuseOverlong(request);
 
     const reply = new ReasoningSplitter(onDelta);
     const calls: RawCall[] = [];
     let last: Frame | undefined;
-    await this.endpoint.streamFrames("/api/chat", body, frameSchema, (frame) => {
-      const { error, message, done } = frame;
-      if (error) throw classify({ server: this.endpoint.name, body: error });
-      reply.addReasoning(message?.thinking ?? "");
-      reply.addContent(message?.content ?? "");
-      for (const { id, function: { name, arguments: args } } of message?.tool_calls ?? []) {
-        calls.push({ id: id ?? undefined, name, args });
-      }
-      if (done) last = frame;
-      return Boolean(done);
-    }, signal);
+    await this.endpoint.streamFrames(
+      "/api/chat",
+      body,
+      frameSchema,
+      (frame) => {
+        const { error, message, done } = frame;
+        if (error) throw classify({ server: this.endpoint.name, body: error });
+        reply.addReasoning(message?.thinking ?? "");
+        reply.addContent(message?.content ?? "");
+        for (const { id, function: { name, arguments: args } } of message?.tool_calls ?? []) {
+          calls.push({ id: id ?? undefined, name, args });
+        }
+        if (done) last = frame;
+        return Boolean(done);
+      },
+      signal,
+      this.profile.isCloud ? HOSTED_SILENCE_MS : undefined,
+    );
     if (!last) throw brokenStreamError(this.endpoint.name);
 
     const usage = { input_tokens: last.prompt_eval_count ?? 0, output_tokens: last.eval_count ?? 0, cost_usd: 0 };
@@ -87,7 +109,10 @@ interface OllamaProfile {
   thinking: "none" | "switch" | "levels";
   vision?: boolean;
   options: ModelOptions;
-  keepLoadedMinutes?: number;
+  keepAlive: KeepAlive;
+  isCloud: boolean;
+  /** The server has rejected a level for a model whose thinking is a `switch`. */
+  lacksLevels?: boolean;
 }
 
 function ollamaRequest(
@@ -101,12 +126,13 @@ function ollamaRequest(
     // By default Ollama silently drops the oldest messages, starting with the task.
     truncate: false,
     shift: false,
-    keep_alive: profile.keepLoadedMinutes === undefined ? undefined : `${profile.keepLoadedMinutes}m`,
+    keep_alive: profile.keepAlive.value,
     format: schema,
     think: thinkLevel({ ...profile, options }, effort),
     options: {
       num_ctx: profile.window,
-      num_predict: maxTokens ?? Math.floor(profile.window / 2),
+      // A cloud model has an output limit of its own, which it does not report, and rejects a higher one.
+      num_predict: maxTokens ?? options.maxOutput ?? (profile.isCloud ? undefined : Math.floor(profile.window / 2)),
       ...samplingOf(options, temperature),
     },
     tools: tools.length
@@ -118,12 +144,14 @@ function ollamaRequest(
   };
 }
 
-function thinkLevel({ thinking, options }: OllamaProfile, effort: Effort): boolean | string | undefined {
+function thinkLevel({ thinking, options, lacksLevels }: OllamaProfile, effort: Effort): boolean | string | undefined {
   if (thinking === "none") return undefined;
   const set = options.thinking;
-  if (thinking === "switch") return set === undefined ? effort !== "low" : set !== false;
-  const level = typeof set === "string" ? set : set === false ? "low" : effort;
-  return level === "max" || level === "ultra" ? "high" : level;
+  const wanted = typeof set === "string" ? set : set === false ? "low" : effort;
+  const level = wanted === "max" || wanted === "ultra" ? "high" : wanted;
+  if (thinking === "levels") return level;
+  const isOn = set === undefined ? effort !== "low" : set !== false;
+  return isOn && level !== "medium" && !lacksLevels ? level : isOn;
 }
 
 function render(message: Message, { vision }: OllamaProfile): object {

@@ -9,6 +9,7 @@ import { NoModelError } from "../errors.ts";
 import type { ModelQuery } from "../model.ts";
 import { OllamaModel } from "./chat.ts";
 import { fixedWindow, proposeWindow, rankModels, refusesOverflow } from "./defaults.ts";
+import { KeepAlive } from "./keep_alive.ts";
 import { memoryBudget } from "./memory_fit.ts";
 import {
   describeModel,
@@ -44,7 +45,7 @@ export async function connectOllama(server: OllamaServer, query: ModelQuery, dep
   if (info.cloud) deps.warn(`${name} runs in Ollama's cloud: prompts and code leave this machine.`);
   const options = query.optionsFor(name);
   const { endpoint } = server;
-  const { keepLoadedMinutes } = query;
+  const keepAlive = new KeepAlive(endpoint, name, query.keepLoaded);
   const id = fullName(name);
   const window = fixedWindow(info, options.num_ctx, deps.windows.get(endpoint.name, id)) ??
     deps.windows.settle(endpoint.name, id, await firstWindow(server, { name: id, info }, deps));
@@ -54,14 +55,14 @@ export async function connectOllama(server: OllamaServer, query: ModelQuery, dep
     ? "levels"
     : "switch";
   const vision = options.vision ?? info.capabilities.includes("vision");
-  const raw = { name, window, canThink: thinking !== "none", keepLoadedMinutes };
+  const raw = { name, window, canThink: thinking !== "none", keepAlive };
   return {
     completer: info.hasTemplate && !info.cloud
       ? rawCompleter(async () => (await import("./raw.ts")).ollamaRawApi(endpoint, raw))
       : undefined,
     bare: new OllamaModel(
       endpoint,
-      { name, window, thinking, vision, options, keepLoadedMinutes },
+      { name, window, thinking, vision, options, keepAlive, isCloud: info.cloud },
       refusesOverflow(server.version),
     ),
     server: endpoint.name,

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { choicesOf, type RawApi } from "../completion.ts";
 import type { HttpEndpoint } from "../endpoint.ts";
 import { classify } from "../errors.ts";
+import type { KeepAlive } from "./keep_alive.ts";
 
 const choice = z.object({ token: z.string(), logprob: z.nullable(z.number()) });
 const frameSchema = z.object({
@@ -17,19 +18,24 @@ interface RawProfile {
   name: string;
   window: number;
   canThink: boolean;
-  keepLoadedMinutes?: number;
+  keepAlive: KeepAlive;
 }
 
 /** Ollama's raw mode. Each request has the chat's `num_ctx`, because another one would reload the model. */
 export function ollamaRawApi(endpoint: HttpEndpoint, profile: RawProfile): RawApi {
-  const { name: model, window: num_ctx, canThink, keepLoadedMinutes } = profile;
-  const keep_alive = keepLoadedMinutes === undefined ? undefined : `${keepLoadedMinutes}m`;
+  const { name: model, window: num_ctx, canThink, keepAlive } = profile;
   const send = (path: string, body: object, onFrame: (frame: Frame) => void, signal: AbortSignal): Promise<void> =>
-    endpoint.streamFrames(path, JSON.stringify({ model, keep_alive, ...body }), frameSchema, (frame) => {
-      if (frame.error) throw classify({ server: endpoint.name, body: frame.error });
-      onFrame(frame);
-      return Boolean(frame.done);
-    }, signal);
+    endpoint.streamFrames(
+      path,
+      JSON.stringify({ model, keep_alive: keepAlive.value, ...body }),
+      frameSchema,
+      (frame) => {
+        if (frame.error) throw classify({ server: endpoint.name, body: frame.error });
+        onFrame(frame);
+        return Boolean(frame.done);
+      },
+      signal,
+    );
   return {
     async render(content, signal): Promise<string | undefined> {
       let rendered: string | undefined;

@@ -1,12 +1,13 @@
 import * as z from "zod/mini";
 import { usageError } from "../../protocol/errors.ts";
 import { isLoopback, serverRoot } from "../address.ts";
+import { ApiModel } from "../api/api_model.ts";
+import type { CatalogEntry } from "../catalog/abilities.ts";
 import { rawCompleter } from "../completion.ts";
 import type { Connection, LocalState } from "../connection.ts";
 import type { HttpEndpoint } from "../endpoint.ts";
 import { withStandardFamilyOptions } from "../families.ts";
 import type { ModelQuery } from "../model.ts";
-import { OpenAiModel } from "./chat.ts";
 
 const size = z.catch(z.nullish(z.number().check(z.positive())), undefined);
 const listSchema = z.object({
@@ -16,15 +17,19 @@ const listSchema = z.object({
       owned_by: z.optional(z.unknown()),
       max_model_len: size,
       context_length: size,
+      max_context_length: size,
+      context_window: size,
+      max_input_tokens: size,
+      status: z.catch(z.nullish(z.object({ value: z.string() })), undefined),
       architecture: z.catch(z.nullish(z.object({ input_modalities: z.array(z.string()) })), undefined),
-      meta: z.catch(z.nullish(z.object({ n_params: size })), undefined),
+      meta: z.catch(z.nullish(z.object({ n_params: size, n_ctx: size })), undefined),
     }),
   ),
 });
 
 export type ServedModel = z.infer<typeof listSchema>["data"][number];
 
-/** Used if the server reports no window. It only sizes tool output: the server itself reports an overflow. */
+/** Used if neither the server nor the catalog knows the window. */
 const ASSUMED_WINDOW = { local: 8192, remote: 32_768 };
 
 const PROBE_MS = 3000;
@@ -39,32 +44,44 @@ export async function connectOpenAi(
   query: ModelQuery,
   signal: AbortSignal,
 ): Promise<Connection> {
-  const name = query.name ?? pick(endpoint, served, query.preferred);
+  const name = query.name ?? await pick(endpoint, served, query.preferred, signal);
   const options = query.optionsFor(name);
   const row = served.find(({ id }) => id === name);
-  const window = options.num_ctx ?? row?.max_model_len ?? await activeWindow(endpoint, name, signal) ??
-    row?.context_length ?? ASSUMED_WINDOW[isLoopback(endpoint.url) ? "local" : "remote"];
-  const vision = options.vision ?? row?.architecture?.input_modalities.includes("image");
+  const isHere = isLoopback(endpoint.url);
   const isLlama = served.some(({ owned_by }) => owned_by === "llamacpp");
+  const billing = query.billing ?? (isHere ? "local" : "paid");
+  const reported = options.num_ctx ?? row?.max_model_len ?? row?.meta?.n_ctx ??
+    await activeWindow(endpoint, name, row, signal) ??
+    row?.context_length ?? row?.max_context_length ?? row?.context_window ?? row?.max_input_tokens;
+  // vLLM and llama-server run the model themselves. Any other server may be a gateway to its maker.
+  const { price, ...known }: CatalogEntry = isLlama || row?.max_model_len
+    ? {}
+    : (await import("../catalog/catalog.ts")).makersEntry(name) ?? {};
+  const window = reported ?? known.window ?? ASSUMED_WINDOW[isHere ? "local" : "remote"];
+  const vision = options.vision ?? row?.architecture?.input_modalities.includes("image") ?? known.vision;
   const root = endpoint.at(serverRoot(endpoint.url));
   return {
-    bare: new OpenAiModel(endpoint, {
+    bare: new ApiModel(endpoint, {
+      ...known,
+      api: endpoint.api ?? "chat",
       name,
       window,
       vision,
       isLlama,
+      isHosted: endpoint.url.protocol === "https:" && billing === "paid" && !isLlama,
       options: isLlama ? options : withStandardFamilyOptions(name, options),
     }),
+    price: billing === "paid" ? price : undefined,
     completer: isLlama ? rawCompleter(async () => (await import("./llama_raw.ts")).llamaRawApi(root, name)) : undefined,
     vision,
     server: endpoint.name,
-    billing: isLoopback(endpoint.url) ? "local" : "paid",
+    billing,
     id: name,
     // This API does not report tool support; a server without it rejects the first request.
     takesTools: true,
     // llama-server serves its one model under any name.
     parameters: (row ?? (served.length === 1 ? served[0] : undefined))?.meta?.n_params ?? undefined,
-    local: isLoopback(endpoint.url) ? { status: (signal) => slotStatus(endpoint, signal) } : undefined,
+    local: isHere ? { status: (signal) => slotStatus(endpoint, signal) } : undefined,
   };
 }
 
@@ -86,25 +103,54 @@ async function slotStatus(api: HttpEndpoint, signal: AbortSignal): Promise<Local
 }
 
 /** On a remote server with several models, any pick could cost money, so the user must choose. */
-function pick(endpoint: HttpEndpoint, served: ServedModel[], preferred: string | undefined): string {
+async function pick(
+  endpoint: HttpEndpoint,
+  served: ServedModel[],
+  preferred: string | undefined,
+  signal: AbortSignal,
+): Promise<string> {
   const names = served.map(({ id }) => id).filter((id) => !/embed|rerank|whisper|:(.*-)?cloud$/i.test(id));
-  const [first] = names;
+  const [first, second] = names;
   if (preferred && names.includes(preferred)) return preferred;
-  if (first && (names.length === 1 || isLoopback(endpoint.url))) return first;
+  if (first && !second) return first;
+  if (first && isLoopback(endpoint.url)) {
+    // llama-server's router and LM Studio also list the models that they would have to load first.
+    const loaded = served.some(({ status }) => status)
+      ? served.filter(({ status }) => status?.value === "loaded").map(({ id }) => id)
+      : (await studioInstances(endpoint, signal)).flatMap(({ id, key = id }) => [id, key]);
+    return names.find((name) => loaded.includes(name)) ?? first;
+  }
   const examples = first ? `, such as ${names.slice(0, 3).join(", ")}` : " and check the address and KOLK_API_KEY";
   throw usageError(`${endpoint.name} lists ${first ? "several models" : "no models"}. Choose one with -m${examples}.`);
 }
 
 /** Returns the window that llama.cpp or LM Studio has loaded, which may be far below the model's maximum. */
-async function activeWindow(api: HttpEndpoint, model: string, signal: AbortSignal): Promise<number | undefined> {
-  const instance = z.object({ id: z.string(), config: z.object({ context_length: size }) });
-  const studioModel = z.object({ key: z.optional(z.string()), loaded_instances: z.array(instance) });
+async function activeWindow(
+  api: HttpEndpoint,
+  model: string,
+  row: ServedModel | undefined,
+  signal: AbortSignal,
+): Promise<number | undefined> {
+  // A router knows a window only for a named model.
+  const url = new URL(api.url);
+  if (row?.status) url.searchParams.set("model", model);
   const [llama, studio] = await Promise.all([
-    tryRoute(api, "/props", z.object({ default_generation_settings: z.object({ n_ctx: size }) }), signal),
-    tryRoute(api, "/api/v1/models", z.object({ models: z.array(studioModel) }), signal),
+    tryRoute(api.at(url), "/props", z.object({ default_generation_settings: z.object({ n_ctx: size }) }), signal),
+    studioInstances(api, signal),
   ]);
-  const loaded = studio?.models.flatMap(({ key, loaded_instances }) =>
-    loaded_instances.filter(({ id }) => id === model || key === model)
+  return llama?.default_generation_settings.n_ctx ??
+    studio.find(({ id, key }) => id === model || key === model)?.window;
+}
+
+/** Lists the models that LM Studio has loaded. */
+async function studioInstances(
+  api: HttpEndpoint,
+  signal: AbortSignal,
+): Promise<{ id: string; key: string | undefined; window: number | undefined }[]> {
+  const instance = z.object({ id: z.string(), config: z.optional(z.object({ context_length: size })) });
+  const model = z.object({ key: z.optional(z.string()), loaded_instances: z.array(instance) });
+  const { models = [] } = await tryRoute(api, "/api/v1/models", z.object({ models: z.array(model) }), signal) ?? {};
+  return models.flatMap(({ key, loaded_instances }) =>
+    loaded_instances.map(({ id, config }) => ({ id, key, window: config?.context_length ?? undefined }))
   );
-  return llama?.default_generation_settings.n_ctx ?? loaded?.[0]?.config.context_length ?? undefined;
 }

@@ -1,126 +1,119 @@
-import type { ModelOptions } from "../../config/schema.ts";
-import { type Attachment, attachmentsOf, fullText, imagesOf, type Message } from "../../protocol/messages.ts";
-import { isRecord } from "../../util/validate.ts";
-import type { ProviderError } from "../errors.ts";
-import { samplingOf, withFamilyOptions } from "../families.ts";
-import type { ChatRequest } from "../model.ts";
+// Requests to the Chat Completions API, which nearly every server offers in some dialect.
+import {
+  type AssistantMessage,
+  type Attachment,
+  attachmentsOf,
+  fullText,
+  imagesOf,
+  type Message,
+} from "../../protocol/messages.ts";
+import { outputTokens, portableId, type Wire, type WireRequest } from "../api/wire.ts";
+import { samplingOf } from "../families.ts";
+import { SERVICES } from "../hosted/known_services.ts";
+import { isReadable } from "./reasoning_details.ts";
+import { CompletionStream } from "./stream.ts";
 
-export interface WireMessage {
+interface WireMessage {
   role: string;
   content: string | object[];
   tool_call_id?: string;
-  tool_calls?: { id: string; type: "function"; function: object; extra_content?: unknown }[];
-  reasoning_details?: object[];
+  tool_calls?: object[];
 }
 
-/** Adjusts requests for a service that deviates from the common API. */
-export interface RequestAdapter {
-  /** Returns fields that override the standard ones. */
-  fields(request: ChatRequest): object;
-  messages(messages: WireMessage[]): WireMessage[];
-  /** Drops the option that `error` rejects from later requests, and returns a notice. Undefined means do not retry. */
-  relax(error: ProviderError): string | undefined;
-}
+/** The placeholder signature that Gemini accepts for a call made by another model. */
+const UNSIGNED = { google: { thought_signature: "skip_thought_signature_validator" } };
+const MISTRAL_ID = /^[a-z\d]{9}$/i;
 
-export interface OpenAiProfile {
-  name: string;
-  window: number;
-  vision?: boolean;
-  options: ModelOptions;
-  adapter?: RequestAdapter;
-  /** llama-server accepts fields that other servers may reject. */
-  isLlama?: boolean;
-}
+export const chatWire: Wire = {
+  path: "/chat/completions",
+  body: chatRequest,
+  reader: (server, onDelta, { onProgress }) => new CompletionStream(server, onDelta, onProgress),
+};
 
-export function openAiRequest(
-  request: ChatRequest,
-  profile: OpenAiProfile,
-  askForUsage: boolean,
-  server: string,
-): object {
-  const { system, tools, messages, schema, wordsOnly, temperature } = request;
+function chatRequest(request: WireRequest): object {
+  const { system, tools, messages, schema, wordsOnly, temperature, level, workarounds, profile } = request;
+  const { name, service, isLlama, options, options: { thinking } } = profile;
   const rendered = [
     { role: "system", content: system },
-    ...withImagesShown(messages, profile).map((message) => render(message, profile, server)),
+    ...withImagesShown(messages).map((message) => render(message, request)),
   ];
-  const options = profile.isLlama ? withFamilyOptions(profile.name, profile.options, request.effort) : profile.options;
-  const { thinking } = options;
+  const needsLimit = options.maxOutput || (service && SERVICES[service].hasShortReplies);
   return {
-    model: profile.name,
+    model: name,
     stream: true,
-    stream_options: askForUsage ? { include_usage: true } : undefined,
+    stream_options: workarounds.has("no usage") ? undefined : { include_usage: true },
     response_format: schema && { type: "json_schema", json_schema: { name: "call", schema } },
     ...samplingOf(options, temperature),
-    ...profile.isLlama && { return_progress: true, reasoning_budget_tokens: request.thinkingBudget },
-    // Strict servers reject these fields and do not say which models reason, so they get them only if configured.
-    reasoning_effort: typeof thinking === "string" ? thinking : undefined,
-    chat_template_kwargs: typeof thinking === "boolean" ? { enable_thinking: thinking } : undefined,
+    max_tokens: needsLimit && !workarounds.has("no output limit") ? outputTokens(request) : undefined,
+    ...isLlama && { return_progress: true, reasoning_budget_tokens: request.thinkingBudget },
+    ...service === "openrouter" ? level && { reasoning: { effort: level } } : { reasoning_effort: level },
+    chat_template_kwargs: typeof thinking === "boolean" && !service ? { enable_thinking: thinking } : undefined,
     tools: tools.length ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
     tool_choice: wordsOnly && tools.length ? "none" : undefined,
-    ...profile.adapter?.fields(request),
-    messages: profile.adapter?.messages(rendered) ?? rendered,
+    messages: profile.needsCacheMarks ? withCacheMarks(rendered) : rendered,
   };
 }
 
 /** Tool results cannot contain images in this API, so a round's images follow in a user message. */
-function withImagesShown(messages: readonly Message[], { vision }: OpenAiProfile): Message[] {
+function withImagesShown(messages: readonly Message[]): Message[] {
   const waiting: Attachment[] = [];
   return messages.flatMap((message, index): Message[] => {
-    if (message.role === "tool" && vision !== false) {
-      waiting.push(...attachmentsOf(message).filter(({ image }) => image));
-    }
+    if (message.role === "tool") waiting.push(...attachmentsOf(message).filter(({ image }) => image));
     if (!waiting.length || messages[index + 1]?.role === "tool") return [message];
     return [message, { role: "user", text: "These belong to the results above.", attached: waiting.splice(0) }];
   });
 }
 
-function render(message: Message, { name: model, vision }: OpenAiProfile, server: string): WireMessage {
+function render(message: Message, request: WireRequest): WireMessage {
+  const { service } = request.profile;
+  const idOf = (id: string): string => service === "mistral" ? portableId(id, MISTRAL_ID) : id;
   const text = fullText(message);
-  const images = (vision === false ? [] : imagesOf(message))
-    .map(({ type, base64 }) => ({ type: "image_url", image_url: { url: `data:${type};base64,${base64}` } }));
   switch (message.role) {
-    case "user":
+    case "user": {
+      const images = imagesOf(message)
+        .map(({ type, base64 }) => ({ type: "image_url", image_url: { url: `data:${type};base64,${base64}` } }));
       return { role: "user", content: images.length ? [...images, { type: "text", text }] : text };
+    }
     case "tool":
-      return { role: "tool", tool_call_id: message.callId, content: text };
+      return { role: "tool", tool_call_id: idOf(message.callId), content: text };
     case "assistant": {
-      // A model cannot read another model's reasoning, even behind the same gateway.
-      const sealed = message.sealed?.server === server && message.model === model ? message.sealed : undefined;
-      // Reasoning that compaction dropped must not come back through the details.
-      const details = sealed?.details.filter((detail) => message.reasoning || !isReadable(detail)) ?? [];
+      const tool_calls = message.calls.map(({ id, name, args }, index) => ({
+        id: idOf(id),
+        type: "function",
+        function: { name, arguments: JSON.stringify(args) },
+        extra_content: message.sealed?.signatures[index] ?? (service === "google" && !index ? UNSIGNED : undefined),
+      }));
       return {
         role: "assistant",
         content: text,
-        ...(message.calls.length > 0 && {
-          tool_calls: message.calls.map(({ id, name, args }, index) => ({
-            id,
-            type: "function",
-            function: { name, arguments: JSON.stringify(args) },
-            ...Boolean(sealed?.signatures[index]) && { extra_content: sealed?.signatures[index] },
-          })),
-        }),
-        ...details.length > 0 && { reasoning_details: details },
+        ...tool_calls.length && { tool_calls },
+        ...reasoningOf(message, request),
       };
     }
   }
 }
 
-export type Detail = Record<string, unknown>;
-
-const READABLE = ["text", "summary"];
-
-/** Merges a streamed chunk into its block. A signature covers a whole block, so the block must be sent back joined. */
-export function addDetail(details: Detail[], piece: unknown): void {
-  if (!isRecord(piece)) return;
-  const last = details.at(-1);
-  const continues = last && last.type === piece.type && last.index === piece.index && !("data" in piece) &&
-    !(last.signature && piece.text);
-  if (!continues) return void details.push({ ...piece });
-  for (const [field, value] of Object.entries(piece)) {
-    last[field] = READABLE.includes(field) ? `${last[field] ?? ""}${value ?? ""}` : value || (last[field] ?? value);
-  }
+/** A thinking model needs the reasoning behind its calls, in the field in which it came. */
+function reasoningOf({ sealed, reasoning, calls, text }: AssistantMessage, { workarounds }: WireRequest): object {
+  if (workarounds.has("all reasoning")) return { reasoning_content: sealed && reasoning || " " };
+  if (!sealed || !calls.length) return {};
+  // Reasoning that compaction dropped must not come back through the details.
+  const details = sealed.details.filter((detail) => reasoning || !isReadable(detail));
+  if (details.length) return { reasoning_details: details };
+  if (!reasoning || !sealed.field) return {};
+  if (sealed.field !== "content") return { [sealed.field]: reasoning };
+  const thinking = { type: "thinking", thinking: [{ type: "text", text: reasoning }] };
+  return { content: [thinking, ...text ? [{ type: "text", text }] : []] };
 }
 
-export function isReadable(detail: Detail): boolean {
-  return READABLE.some((field) => detail[field]);
+/** The mark on the last message writes the cache; the mark at the end of the previous request reads it. */
+function withCacheMarks(messages: WireMessage[]): WireMessage[] {
+  const ends = [0, messages.findLastIndex(({ role }) => role === "assistant") - 1, messages.length - 1];
+  return messages.map((message, index) => {
+    const { content } = message;
+    // Empty text must not carry a cache mark.
+    if (!ends.includes(index) || !content.length) return message;
+    const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+    return { ...message, content: parts.with(-1, { ...parts.at(-1), cache_control: { type: "ephemeral" } }) };
+  });
 }

@@ -1,19 +1,22 @@
-import { createParser } from "eventsource-parser";
 import * as z from "zod/mini";
 import type { Usage } from "../../protocol/events.ts";
-import { parseJson } from "../../util/validate.ts";
+import type { SealedReasoning } from "../../protocol/messages.ts";
+import { EventStream } from "../api/event_stream.ts";
+import type { ReplyReader, StreamedReply } from "../api/wire.ts";
 import { readFrame } from "../endpoint.ts";
-import { brokenStreamError, classify, ProviderError } from "../errors.ts";
+import { brokenStreamError, refusalError } from "../errors.ts";
 import type { ChatRequest, OnDelta, Reply } from "../model.ts";
 import { ReasoningSplitter } from "../reasoning_splitter.ts";
 import { CallAssembler, callDelta } from "./call_assembler.ts";
-import { addDetail, type Detail } from "./request.ts";
+import { addDetail, type Detail } from "./reasoning_details.ts";
 
 /** A field of an unexpected type is ignored instead of failing its frame. */
 const text = z.nullish(z.catch(z.string(), ""));
 const count = z.nullish(z.catch(z.number(), 0));
+/** Mistral sends the content of a thinking model as a list of these. */
+const chunk = z.object({ text, thinking: z.nullish(z.union([z.string(), z.array(z.object({ text }))])) });
 const part = z.nullish(z.object({
-  content: text,
+  content: z.catch(z.nullish(z.union([z.string(), z.array(chunk)])), ""),
   refusal: text,
   reasoning: text,
   reasoning_content: text,
@@ -21,10 +24,24 @@ const part = z.nullish(z.object({
   tool_calls: z.nullish(z.array(callDelta)),
   function_call: callDelta.shape.function,
 }));
+const usageSchema = z.object({
+  prompt_tokens: count,
+  completion_tokens: count,
+  total_tokens: count,
+  prompt_tokens_details: z.catch(z.nullish(z.object({ cached_tokens: count, cache_write_tokens: count })), undefined),
+  /** DeepSeek, Moonshot and LiteLLM have their own names for the cached tokens. */
+  prompt_cache_hit_tokens: count,
+  cached_tokens: count,
+  cache_creation_input_tokens: count,
+  cost: count,
+  cost_in_usd_ticks: count,
+  is_byok: z.optional(z.unknown()),
+  cost_details: z.catch(z.nullish(z.object({ upstream_inference_cost: count })), undefined),
+});
 const frameSchema = z.object({
   error: z.optional(z.unknown()),
   choices: z.nullish(z.array(z.object({ delta: part, message: part, finish_reason: text }))),
-  usage: z.nullish(z.object({ prompt_tokens: count, completion_tokens: count, cost: count, cost_in_usd_ticks: count })),
+  usage: z.nullish(usageSchema),
   /** Only llama-server sends these. */
   timings: z.catch(z.nullish(z.object({ prompt_n: z.number(), prompt_ms: z.number() })), undefined),
   prompt_progress: z.catch(z.nullish(z.object({ total: z.int(), cache: z.int(), processed: z.int() })), undefined),
@@ -32,60 +49,44 @@ const frameSchema = z.object({
 
 const XAI_TICKS_PER_DOLLAR = 1e10;
 
-export type StreamedReply = Omit<Reply, "usage"> & { usage: Usage | undefined };
-
 /** Reads one chat completion from its server-sent events. */
-export class CompletionStream {
+export class CompletionStream implements ReplyReader {
   readonly #text: ReasoningSplitter;
   readonly #calls = new CallAssembler();
   readonly #details: Detail[] = [];
-  readonly #parser = createParser({
-    onEvent: ({ event, data }) => event === "error" ? this.#fail(data) : this.#take(data),
-    // Some llama.cpp builds send errors in a nonstandard `error` field.
-    onError: ({ field, value }) => field === "error" && this.#fail(value),
-  });
+  readonly #events: EventStream;
+  #reasoningField: SealedReasoning["field"];
   #usage: Usage | undefined;
   #reading: Reply["reading"];
   #finish: string | undefined;
   #sawDone = false;
-  /** Buffers the body while it may still be plain JSON from a server that does not stream. */
-  #plainBody: string | undefined = "";
 
   constructor(
     private readonly server: string,
     onDelta: OnDelta,
     private readonly onProgress?: ChatRequest["onProgress"],
   ) {
+    this.#events = new EventStream(server, (data) => this.#take(data));
     this.#text = new ReasoningSplitter(onDelta);
   }
 
-  /** Returns whether the reply is complete. The usage may still follow. */
+  /** The usage may follow after the reply is complete. */
   feed(piece: string): boolean {
-    const unread = (this.#plainBody ?? "") + piece;
-    if (this.#plainBody !== undefined && /^\s*</.test(unread)) {
-      throw new ProviderError(
-        "rejected",
-        `${this.server} returned a web page instead of a model response. Check --base-url.`,
-      );
-    }
-    this.#plainBody = this.#plainBody !== undefined && /^\s*(\{|$)/.test(unread) ? unread : undefined;
-    if (this.#plainBody === undefined) this.#parser.feed(unread);
+    this.#events.feed(piece);
     return this.#sawDone || this.#finish !== undefined;
   }
 
-  /** Whether the server responded with 200 and an empty body. */
   get empty(): boolean {
-    return this.#plainBody?.trim() === "";
+    return this.#events.empty;
   }
 
   end(): StreamedReply {
-    if (this.#plainBody !== undefined) this.#take(this.#plainBody);
-    else if (!this.#finish) this.#parser.feed("\n\n");
+    this.#events.end(this.#finish !== undefined);
     if (this.#finish === undefined && !this.#sawDone) throw brokenStreamError(this.server);
     const calls = this.#calls.calls();
-    const sealed = { server: this.server, details: this.#details, signatures: this.#calls.signatures() };
-    // Only the reasoning that led to a call has to be sent back.
-    const isSealed = calls.length > 0 && (sealed.details.length > 0 || sealed.signatures.some(Boolean));
+    const [field, details, signatures] = [this.#reasoningField, this.#details, this.#calls.signatures()];
+    const sealed = { server: this.server, field, details, signatures };
+    const isSealed = field !== undefined || (calls.length > 0 && (details.length > 0 || signatures.some(Boolean)));
     return {
       ...this.#text.finish(),
       ...isSealed && { sealed },
@@ -100,30 +101,48 @@ export class CompletionStream {
     if (data.trim() === "[DONE]") this.#sawDone = true;
     const frame = readFrame(data, frameSchema, this.server);
     const choice = frame?.choices?.[0];
-    if (frame?.error || choice?.finish_reason === "error") this.#fail(data);
-    if (choice?.finish_reason === "content_filter") {
-      throw new ProviderError("refusal", `The content filter of ${this.server} stopped the reply. Rephrase the task.`);
-    }
+    if (frame?.error || choice?.finish_reason === "error") this.#events.fail(data);
+    if (choice?.finish_reason === "content_filter") throw refusalError(this.server);
     if (frame?.prompt_progress) {
       const { total, cache, processed } = frame.prompt_progress;
       if (total > cache) this.onProgress?.({ read: Math.max(0, processed - cache), total: total - cache });
     }
     const delta = choice?.delta ?? choice?.message;
-    this.#text.addReasoning(delta?.reasoning || delta?.reasoning_content || "");
-    this.#text.addContent(delta?.content || delta?.refusal || "");
+    if (delta?.reasoning_content) this.#addReasoning("reasoning_content", delta.reasoning_content);
+    else this.#addReasoning("reasoning", delta?.reasoning);
+    const content = delta?.content || delta?.refusal;
+    for (const { text, thinking } of Array.isArray(content) ? content : [{ text: content, thinking: "" }]) {
+      this.#addReasoning("content", Array.isArray(thinking) ? thinking.map(({ text }) => text).join("") : thinking);
+      this.#text.addContent(text ?? "");
+    }
     for (const call of delta?.tool_calls ?? []) this.#calls.add(call);
     if (delta?.function_call && !delta.tool_calls?.length) this.#calls.add({ function: delta.function_call });
     for (const piece of delta?.reasoning_details ?? []) addDetail(this.#details, piece);
     this.#finish = choice?.finish_reason || this.#finish;
     if (frame?.timings) this.#reading = { tokens: frame.timings.prompt_n, ms: frame.timings.prompt_ms };
-    if (frame?.usage) {
-      const { prompt_tokens, completion_tokens, cost, cost_in_usd_ticks: ticks } = frame.usage;
-      const cost_usd = cost ?? (ticks ?? 0) / XAI_TICKS_PER_DOLLAR;
-      this.#usage = { input_tokens: prompt_tokens ?? 0, output_tokens: completion_tokens ?? 0, cost_usd };
-    }
+    if (frame?.usage) this.#usage = usageOf(frame.usage);
   }
 
-  #fail(data = ""): never {
-    throw classify({ server: this.server, body: parseJson(data) ?? data });
+  #addReasoning(field: SealedReasoning["field"], text: string | null | undefined): void {
+    if (!text) return;
+    this.#reasoningField ??= field;
+    this.#text.addReasoning(text);
   }
+}
+
+function usageOf(usage: z.infer<typeof usageSchema>): Usage {
+  const { prompt_tokens_details: details, cost, cost_in_usd_ticks: ticks } = usage;
+  const input_tokens = usage.prompt_tokens ?? 0;
+  const cached_tokens = details?.cached_tokens || usage.prompt_cache_hit_tokens || usage.cached_tokens;
+  const cache_write_tokens = details?.cache_write_tokens || usage.cache_creation_input_tokens;
+  // With the user's own provider key, OpenRouter's `cost` is only its fee.
+  const upstream = usage.is_byok ? usage.cost_details?.upstream_inference_cost ?? 0 : 0;
+  return {
+    input_tokens,
+    // Google and xAI charge for reasoning, but count it only in the total.
+    output_tokens: Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - input_tokens),
+    ...cached_tokens && { cached_tokens },
+    ...cache_write_tokens && { cache_write_tokens },
+    cost_usd: (cost ?? (ticks ?? 0) / XAI_TICKS_PER_DOLLAR) + upstream,
+  };
 }

@@ -11,10 +11,10 @@ const VENDORS = [
   /(?:[sr]k_(?:live|test)|whsec)_[A-Za-z\d]{16,}/, // Stripe
   /x(?:ox[abeprs]|app)-[A-Za-z\d-]{16,}/, // Slack
   /A[KS]IA[A-Z\d]{16}(?![A-Za-z\d+/])/, // AWS
-  /AIza[\w-]{35,}|GOCSPX-[\w-]{24,}|ya29\.[\w.-]{30,}/, // Google
+  /AIza[\w-]{35,}|AQ\.[\w-]{40,}|GOCSPX-[\w-]{24,}|ya29\.[\w.-]{30,}/, // Google
   /(?:npm|hf|gsk|r8|lin_api|ntn|sbp|do[por]_v1|shp(?:at|ca|pa|ss))_[A-Za-z\d]{30,}/,
-  /(?:xai|pplx|nvapi|tskey|PMAK)-[\w-]{30,}/,
-  /(?:dckr_pat|sb_secret|glsa|sntry[su]|rubygems|nfp)_[\w-]{24,}/,
+  /(?:xai|pplx|nvapi|csk|tskey|PMAK)-[\w-]{30,}/,
+  /(?:tgp_v1|dckr_pat|sb_secret|glsa|sntry[su]|rubygems|nfp)_[\w-]{24,}/,
   /pypi-Ag[\w-]{40,}/,
   /SG\.[\w-]{16,32}\.[\w-]{30,}/, // SendGrid
   /hv[sb]\.[\w-]{24,}/, // Vault

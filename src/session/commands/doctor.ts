@@ -5,6 +5,7 @@ import { Git } from "../../platform/git.ts";
 import { join } from "../../platform/paths.ts";
 import { asKolkError } from "../../protocol/errors.ts";
 import { isServer } from "../../providers/consent.ts";
+import { endpointNames } from "../../providers/server_settings.ts";
 import { SERVER } from "../../providers/model_reference.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
 import { ALL_MODELS, FREE_MODELS } from "../../store/cooldowns.ts";
@@ -48,7 +49,9 @@ async function serverAndModel(context: Context): Promise<Finding[]> {
   const { models } = context.services;
   const describeServer = async (): Promise<string> => {
     const inUse = models.current?.provider;
-    const provider = await models.providers.provider(inUse && isServer(inUse) ? inUse : SERVER);
+    const provider = await models.providers.provider(
+      inUse && isServer(inUse, endpointNames(models.providers.deps.settings)) ? inUse : SERVER,
+    );
     return `${provider.server} is reachable, with ${
       plural((await provider.listModels(context.signal)).length, "model")
     }`;

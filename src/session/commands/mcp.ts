@@ -1,21 +1,27 @@
 import { parseArgs } from "node:util";
 import { SettingsEditor } from "../../config/settings_editor.ts";
 import { entriesOf } from "../../extensions/lenient_config.ts";
+import { usageOf } from "../../extensions/mcp/resources_and_prompts.ts";
 import type { McpServer } from "../../extensions/mcp/server.ts";
 import { checkEntry, describeEntry, isDisabled, type ServerEntry } from "../../extensions/mcp/server_config.ts";
 import { costOf } from "../../extensions/prompt_section.ts";
+import { openInBrowser } from "../../platform/desktop.ts";
 import { KolkError, messageOf, usageError } from "../../protocol/errors.ts";
+import { CredentialsFile } from "../../providers/keys/credentials_file.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { oneLine, plural, splitWords } from "../../util/text.ts";
 import { abortable } from "../../util/time.ts";
 import { type Answer, type CommandContext, firstWord, text } from "./command.ts";
 
-type Context = CommandContext<"extensions" | "models" | "paths" | "prompts" | "reloadSettings" | "scrub" | "state">;
+type Context = CommandContext<
+  "env" | "extensions" | "models" | "paths" | "prompts" | "reloadSettings" | "scrub" | "secrets" | "state"
+>;
 
 export function runMcp(args: string, context: Context): Promise<Answer> {
   const [action, rest] = firstWord(args);
   if (action === "add") return add(rest, context);
   if (action === "remove") return remove(rest, context);
+  if ((action === "login" || action === "logout") && rest) return changeSignIn(action, rest, context);
   const name = action === "list" || (action === "get" && rest) ? rest : args;
   return name ? show(name, context) : list(context);
 }
@@ -55,7 +61,7 @@ function stateOf({ state, problem, tools }: McpServer, loaded: ReadonlySet<strin
 }
 
 async function show(name: string, context: Context): Promise<Answer> {
-  const { signal, progress, refuseIfRelayed, services: { models, prompts, state } } = context;
+  const { signal, progress, refuseIfRelayed, services: { models, prompts, state, scrub } } = context;
   const server = await find(name, context);
   refuseIfRelayed();
   if (tryOrUndefined(() => isDisabled(checkEntry(server.entry)))) {
@@ -76,7 +82,35 @@ async function show(name: string, context: Context): Promise<Answer> {
     loaded.has(spec.name) ? "loaded" : "through use",
     oneLine(spec.description, 80),
   ]);
+  for (const [command, prompt] of await server.prompts(signal).catch(() => [])) {
+    rows.push([`/${command} ${usageOf(prompt)}`.trim(), "", "prompt", oneLine(scrub(prompt.description ?? ""), 80)]);
+  }
   return { kind: "table", columns: ["tool", "tokens", "access", "description"], rows };
+}
+
+async function changeSignIn(action: "login" | "logout", name: string, context: Context): Promise<Answer> {
+  const { signal, emit, progress, refuseIfRelayed, services: { env, paths, secrets, scrub } } = context;
+  refuseIfRelayed();
+  const server = await find(name, context);
+  const address = server.address();
+  if (address.kind === "stdio") throw usageError(`${server.name} is a local program. Give it a token in its "env".`);
+  if (action === "logout") await new CredentialsFile(paths).putSignIn(address.url.href, undefined);
+  else {
+    const { signInTo } = await import("../../extensions/mcp/oauth.ts");
+    await signInTo(address, { paths, maskKey: (key) => secrets.conceal(key) }, (url) => {
+      emit("notice", { message: `Sign in to ${server.name} in a browser on this machine:\n${url}` });
+      progress("Waiting for the browser");
+      openInBrowser(url, env);
+    }, signal).catch((error) => {
+      signal.throwIfAborted();
+      const why = oneLine(scrub(messageOf(error)), 300).replace(/\.$/, "");
+      throw new KolkError(
+        `Cannot sign in to ${server.name}: ${why}. Try again, or set "oauth" or "headers" in its entry.`,
+      );
+    });
+  }
+  await server.disconnect();
+  return text(action === "login" ? `Signed in to ${server.name}.` : `Removed the sign-in of ${server.name}.`);
 }
 
 async function add(line: string, context: Context): Promise<Answer> {
@@ -117,7 +151,9 @@ async function find(name: string, { services: { extensions } }: Context): Promis
   const server = (await extensions.servers()).all.find((one) => one.name.toLowerCase() === name.toLowerCase());
   if (!server) {
     throw usageError(
-      `There is no trusted MCP server "${oneLine(name, 40)}". /mcp lists them, and also takes add and remove.`,
+      `There is no trusted MCP server "${
+        oneLine(name, 40)
+      }". /mcp lists them, and also takes add, remove, login and logout.`,
     );
   }
   return server;

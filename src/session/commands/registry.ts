@@ -139,8 +139,8 @@ export const BUILTIN_COMMANDS: readonly SlashCommand<ServiceName>[] = [
   locateCommand,
   {
     name: "mcp",
-    usage: "[add | remove | <server>]",
-    summary: "List the MCP servers, add or remove one, or start one and show its tools",
+    usage: "[add | remove | login | <server>]",
+    summary: "List the MCP servers, add, remove or sign in to one, or show its tools and prompts",
     run: async (args, context) => (await import("./mcp.ts")).runMcp(args, context),
   },
   hooksCommand,
@@ -225,6 +225,13 @@ function findCommand(
   const broken = skipped.find(({ label }) => slug(label) === name);
   if (command && !(isDefault && broken)) return command;
   if (broken) throw usageError(`/${name} cannot run, because ${broken.path} is skipped: ${broken.reason}.`);
+  if (name.startsWith("mcp__")) {
+    return {
+      name,
+      summary: "",
+      run: async (args, context) => (await import("./mcp_prompt.ts")).runMcpPrompt(name, args, context),
+    };
+  }
   if (files.some((file) => file.name === name)) {
     throw usageError(`Unknown command /${name}. Only the model can load that skill.`);
   }

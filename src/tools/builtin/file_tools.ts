@@ -4,12 +4,12 @@ import { firstMask } from "../../safety/secrets/masks.ts";
 import { plural } from "../../util/text.ts";
 import { editMaskedText } from "../edits/edit_text.ts";
 import { refusePlaceholder } from "../edits/placeholder.ts";
-import { MissingPathError, statFile, tryFile } from "../files/file_info.ts";
+import { MissingPathError, statFile } from "../files/file_info.ts";
 import { usualEnding, withEnding } from "../files/line_endings.ts";
-import { readPage } from "../files/read_page.ts";
-import { type EditOptions, rewriteFile } from "../files/rewrite_file.ts";
+import { isNotebook, readFile } from "../files/read_file.ts";
+import { type EditOptions, type Rewrite, rewriteFile } from "../files/rewrite_file.ts";
 import type { SeenFiles } from "../files/seen_files.ts";
-import { defineTool, nonEmpty, type Tool, type ToolOutput } from "../tool.ts";
+import { defineTool, nonEmpty, type PreparedCall, type Tool, type ToolOutput } from "../tool.ts";
 
 const lineCount = z.optional(z.int().check(z.nonnegative()));
 
@@ -17,6 +17,7 @@ export function readTool(seen?: SeenFiles): Tool {
   return defineTool({
     name: "read",
     description: "Read a file, with line numbers. offset is the first line, limit the number of lines.",
+    details: "It also shows images. A Jupyter notebook is shown by cell, and offset and limit then count cells.",
     parameters: z.object({ path: nonEmpty, offset: lineCount, limit: lineCount }),
     prepare(args, resolver) {
       const path = resolver.resolve(args.path);
@@ -31,21 +32,10 @@ export function readTool(seen?: SeenFiles): Tool {
             seen?.markSeen(path);
             throw new MissingPathError(shown);
           }
-          const file = tryFile(`read ${shown}`, () => Deno.openSync(path));
-          try {
-            const page = {
-              shown,
-              size: info.size,
-              offset: args.offset || 1,
-              limit: args.limit || Infinity,
-              outputLimit,
-            };
-            const { text, next } = await readPage(file, page, scrubberForFile(scrub, path), signal);
-            seen?.markSeen(path, page.offset, next, version);
-            return { text };
-          } finally {
-            file.close();
-          }
+          const page = { shown, size: info.size, offset: args.offset || 1, limit: args.limit || Infinity, outputLimit };
+          const { next, ...output } = await readFile(path, page, scrubberForFile(scrub, path), signal);
+          seen?.markSeen(path, page.offset, next, version);
+          return output;
         },
       };
     },
@@ -80,17 +70,64 @@ export function editTool(options: EditOptions): Tool {
     name: "edit",
     description:
       "Replace the text old by new in a file. old must match exactly, in one place unless replace_all is set.",
+    details:
+      "Copy old from the file without line numbers, and keep it short. Several edits in one reply are applied in " +
+      "order. In a notebook, old is text within one cell. The result reports any syntax or type errors that kolk finds.",
     parameters: z.object({ path: nonEmpty, old: nonEmpty, new: z.string(), replace_all: z.optional(z.boolean()) }),
     prepare(args, resolver) {
       const path = resolver.resolve(args.path);
       const shown = resolver.show(path);
-      return rewriteFile(path, shown, options, (text, scrub) => {
+      const rewriteWith = (apply: typeof editMaskedText): Rewrite => (text, scrub) => {
         // The user typed this secret, so the edit may remove it.
         const old = options.fillIn?.(args.old) ?? args.old;
         const edit = firstMask(old) ? args : { ...args, old };
-        if (text !== undefined) return editMaskedText(text, edit, shown, options.tolerant, scrub);
+        if (text !== undefined) return apply(text, edit, shown, options.tolerant, scrub);
         throw new MissingPathError(shown, "create it with write");
+      };
+      return isNotebook(path)
+        ? rewriteNotebook(path, shown, options, ({ editNotebook }) => rewriteWith(editNotebook))
+        : rewriteFile(path, shown, options, rewriteWith(editMaskedText));
+    },
+  });
+}
+
+export function notebookTool(options: EditOptions): Tool {
+  return defineTool({
+    name: "notebook",
+    description:
+      "Replace, insert or delete a cell of a Jupyter notebook. Cells count from 1, and an inserted one gets this number.",
+    parameters: z.object({
+      path: nonEmpty,
+      action: z.enum(["replace", "insert", "delete"]),
+      cell: z.int().check(z.positive()),
+      source: z.optional(z.string()),
+      type: z.optional(z.enum(["code", "markdown"])),
+    }),
+    prepare(args, resolver) {
+      const path = resolver.resolve(args.path);
+      const shown = resolver.show(path);
+      return rewriteNotebook(path, shown, options, ({ changeCell }) => (text) => {
+        if (text === undefined) throw new MissingPathError(shown, "create it with write");
+        // The numbers may no longer mean the cells that the model saw.
+        options.seen?.refuseStale(path);
+        return changeCell(text, args, shown);
       });
     },
   });
+}
+
+/** Like `rewriteFile`, but loads the code for notebooks first. */
+function rewriteNotebook(
+  path: string,
+  shown: string,
+  options: EditOptions,
+  rewrite: (cells: typeof import("../notebooks/edit_cells.ts")) => Rewrite,
+): PreparedCall {
+  const prepared = async (): Promise<PreparedCall> =>
+    rewriteFile(path, shown, options, rewrite(await import("../notebooks/edit_cells.ts")));
+  return {
+    access: { kind: "write", path },
+    preview: async () => await (await prepared()).preview!(),
+    run: async (context) => await (await prepared()).run(context),
+  };
 }

@@ -4,7 +4,7 @@ import type { Shell } from "../shell/shell.ts";
 import { Toolbox } from "../toolbox.ts";
 import { askTool } from "./ask.ts";
 import { fetchTool } from "./fetch.ts";
-import { editTool, readTool, writeTool } from "./file_tools.ts";
+import { editTool, notebookTool, readTool, writeTool } from "./file_tools.ts";
 import { globTool, grepTool, listTool, symbolsTool } from "./search_tools.ts";
 import { sessionsTool } from "./sessions.ts";
 import { bashTool, jobTool } from "./shell_tools.ts";
@@ -29,6 +29,6 @@ export function builtinTools(
     symbolsTool(shell.env),
     useTool(toolbox),
   );
-  toolbox.defer(fetchTool, askTool, jobTool(shell), sessionsTool(store, session), todoTool);
+  toolbox.defer(fetchTool, askTool, jobTool(shell), sessionsTool(store, session), todoTool, notebookTool(options));
   return toolbox;
 }

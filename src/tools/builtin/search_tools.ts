@@ -56,7 +56,16 @@ export function grepTool(env: Environment): Tool {
   return defineTool({
     name: "grep",
     description: "Search the text of files with a regular expression.",
-    parameters: z.object({ pattern: nonEmpty, path: z.optional(z.string()) }),
+    details:
+      "The syntax is JavaScript's, within one line, and (?i) at the start ignores case. path is a file, a folder or " +
+      "a glob such as src/**/*.ts. context is the number of lines to show around each match. For a common word, list " +
+      "the files first. Ignored files are skipped.",
+    parameters: z.object({
+      pattern: nonEmpty,
+      path: z.optional(z.string()),
+      context: z.optional(z.int().check(z.nonnegative())),
+      output_mode: z.optional(z.enum(["content", "files_with_matches", "count"])),
+    }),
     prepare(args, resolver) {
       const files = args.path?.includes("*") ? splitPattern(args.path) : undefined;
       const path = resolver.resolve(files?.base ?? (args.path || "."));
@@ -68,7 +77,7 @@ export function grepTool(env: Environment): Tool {
           const { grepFiles } = await import("../files/grep.ts");
           const search = { resolver, hides: resolver.hiddenFrom("grep"), env, signal, outputLimit, scrub };
           const below = info.isDirectory ? files ?? splitPattern("**") : undefined;
-          return { text: await grepFiles(path, below, args.pattern, search) };
+          return { text: await grepFiles(path, below, args, search) };
         },
       };
     },

@@ -15,7 +15,11 @@ const OPENS_EDITOR = /^(?:[\w ./-]+&& )*(?:sudo )?(vim?|nvim|nano|emacs)(?: [\w.
 export function bashTool(shell: Shell): Tool {
   return defineTool({
     name: "bash",
-    description: "Run a shell command. It gets no input. timeout is in seconds. Set background for a server.",
+    description: "Run a command in a new shell: cd and export do not persist. It gets no input. " +
+      "timeout is in seconds. Set background for a server.",
+    details: "Each command starts in the working directory, so chain steps with &&. There is no terminal, pager or " +
+      "editor. The timeout is usually 120, and at most 900. Long output keeps its start and end, and is saved to a " +
+      "file that the result names. You are told when a background command ends.",
     parameters: z.object({
       command: nonEmpty.check(
         z.refine((command) => command.length <= MAX_COMMAND_LENGTH, "is too long; write a script file and run that"),
@@ -50,7 +54,7 @@ export function jobTool(shell: Shell): Tool {
     parameters: z.object({ id: z.coerce.string(), action: z.enum(["output", "stop"]) }),
     prepare: ({ id, action }) => ({
       access: { kind: "none" },
-      async run({ signal, outputLimit, scrub }): Promise<ToolOutput> {
+      async run({ signal, outputLimit, scrub, save }): Promise<ToolOutput> {
         const job = shell.jobs.get(id);
         if (!job) {
           const known = [...shell.jobs.keys()].join(", ") || "none; jobs end when kolk exits";
@@ -61,7 +65,8 @@ export function jobTool(shell: Shell): Tool {
           await sleep(POLL_STEP_MS, signal);
         }
         const state = await describeState(job);
-        const output = job.takeOutput(outputLimit - NOTE_BYTES, scrub);
+        job.isReported = !state.startsWith("running");
+        const output = job.takeOutput(outputLimit - NOTE_BYTES, scrub, save);
         return { text: `${output || "No new output."}\n[Job ${id}: ${state}.]` };
       },
     }),

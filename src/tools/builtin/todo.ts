@@ -17,6 +17,7 @@ const OPEN = /^(?:|false|pending|todo|open|not[ _-]?started)$/i;
 const tool = defineTool({
   name: "todo",
   description: 'Keep your plan. Send the whole list each time, as items like "[x] done step" and "[ ] open step".',
+  details: 'Use it for work of more than a few steps, and mark the current one "[>]". The user sees the list.',
   parameters: z.object({ items: z.union([z.array(z.string()), z.string()]) }),
   prepare: ({ items }) => ({ access: { kind: "none" }, run: () => ({ text: render([items].flat()) }) }),
 });

@@ -17,6 +17,10 @@ const ALIASES: Record<string, string> = {
   limit: "lines maxlines numlines",
   pattern: "query regex globpattern",
   url: "uri",
+  context: "c contextlines",
+  output_mode: "mode",
+  cell: "cellnumber cellindex index",
+  source: "newsource content",
   options: "choices",
   tasks: "plan subtasks",
   prompt: "task instruction instructions",
@@ -34,6 +38,9 @@ const NOT_TO_DROP: Record<string, RegExp> = {
   edit: /^(?:dryrun|preview|(?:is|use)?regexp?|occurrence)$/,
   bash: /^(?:dryrun|args|stdin|env)$/,
 };
+/** These only explain a call, or ask for what the tool does anyway. */
+const COMMENTARY =
+  /^(?:description|explanation|reason(?:ing)?|justification|thoughts?|title|n|linenumbers?|recursive|encoding)$/;
 const HARMLESS_VALUE = /^(?:false|w|write|overwrite|rewrite|create|\{\}|\[\]|)$/i;
 
 /** Decodes arguments however they are encoded, or returns the reason why they cannot be read. */
@@ -52,6 +59,8 @@ export function decodeArguments(raw: unknown): Arguments | "cut" | "malformed" {
 export interface FittedArguments {
   args: Arguments;
   problem?: string;
+  /** The arguments that the tool lacks. */
+  ignored?: string[];
 }
 
 /** Maps arguments to the tool's own names and types. The content of strings is not changed. */
@@ -90,7 +99,11 @@ export function fitArguments(given: Arguments, { name: tool, parameters }: ToolS
     args.set(name, fitted);
   }
   translateExtras(tool, args, extra);
-  return { args: Object.fromEntries(args), problem };
+  const ignored = Object.keys(isRecord(wrapped) ? wrapped : given).filter((key) =>
+    !nameFor(key) && extra.has(normalizeName(key)) && !COMMENTARY.test(normalizeName(key)) &&
+    !/^(?:false|\[\]|\{\}|"")$/.test(JSON.stringify(extra.get(normalizeName(key))))
+  );
+  return { args: Object.fromEntries(args), problem, ...ignored.length && { ignored } };
 }
 
 /** Nothing may be guessed about an MCP tool, so only spelling and types are fixed. */
@@ -131,12 +144,17 @@ function coerce(value: unknown, schema: unknown): unknown {
   return typeof read === "string" ? value : read.value;
 }
 
-/** Translates other agents' extra arguments into this tool's own. */
+/** Translates other agents' extra arguments into this tool's own, and removes those from `extra`. */
 function translateExtras(tool: string, args: Map<string, unknown>, extra: Map<string, unknown>): void {
-  const other = (...keys: string[]): unknown =>
-    keys.map((key) => extra.get(key)).find((value) => value !== undefined && value !== "");
+  const other = (...keys: string[]): unknown => {
+    const key = keys.find((key) => extra.has(key) && extra.get(key) !== "") ?? "";
+    const value = extra.get(key);
+    extra.delete(key);
+    return value;
+  };
   const [command, pattern, path, content] = ["command", "pattern", "path", "content"].map((name) => args.get(name));
-  const given = other("cwd", "workdir", "workingdirectory", "directory", "dirpath", "path");
+  const given = (tool === "bash" || tool === "glob") &&
+    other("cwd", "workdir", "workingdirectory", "directory", "dirpath", "path");
   const folder = typeof given === "string" && given !== "." ? given : undefined;
   if (tool === "bash") {
     if (typeof command === "string" && folder) args.set("command", `cd ${quoteWord(folder)} || exit\n${command}`);
@@ -150,9 +168,24 @@ function translateExtras(tool: string, args: Map<string, unknown>, extra: Map<st
   } else if (tool === "glob") {
     if (typeof pattern === "string" && folder) args.set("pattern", patternBelow(folder.replace(/\/$/, ""), pattern));
   } else if (tool === "grep") {
-    const ignoresCase = String(other("i", "ignorecase", "caseinsensitive")) === "true";
+    const ignoresCase = String(other("i", "ignorecase", "caseinsensitive")) === "true" ||
+      String(other("casesensitive")) === "false";
     const included = other("include", "glob", "includepattern", "filepattern", "files");
-    if (typeof pattern === "string" && ignoresCase) args.set("pattern", `(?i)${pattern}`);
+    const isLiteral = String(other("fixedstrings", "literal")) === "true";
+    const around = Math.max(
+      ...[other("a", "after", "aftercontext"), other("b", "before", "beforecontext"), args.get("context")].map((
+        lines,
+      ) => Number(lines) || 0),
+    );
+    if (typeof pattern === "string") {
+      args.set("pattern", (ignoresCase ? "(?i)" : "") + (isLiteral ? RegExp.escape(pattern) : pattern));
+    }
+    if (around) args.set("context", around);
+    if (
+      String(other("l", "fileswithmatches", "filesonly", "namesonly")) === "true" || args.get("output_mode") === "files"
+    ) {
+      args.set("output_mode", "files_with_matches");
+    }
     if (typeof included === "string") args.set("path", patternBelow(String(path ?? "."), included));
   } else if (tool === "write" && typeof content === "object" && String(path).endsWith(".json")) {
     args.set("content", `${JSON.stringify(content, null, 2)}\n`);

@@ -12,6 +12,8 @@ const ALIASES: Record<string, string> = {
   grep: "rg ripgrep search grepsearch searchfiles searchfilecontent",
   symbols: "symbol findsymbol outline findreferences finddefinition",
   fetch: "webfetch fetchurl",
+  notebook: "notebookedit editnotebook",
+  web_search: "searchweb googlewebsearch",
   todo: "todowrite writetodos updateplan",
   ask: "askuser askfollowupquestion",
   use: "skill",

@@ -13,7 +13,7 @@ const SIGNATURES: readonly [string, string][] = [
   ["\x7fELF", "an ELF program"],
   ["\0asm", "a WebAssembly module"],
   ["SQLite format 3\0", "a SQLite database"],
-  ["\xff\xfe", "probably UTF-16 text, which iconv can convert"],
+  ["\xff\xfe", "probably UTF-16 or UTF-32 text, which iconv can convert"],
   ["\xfe\xff", "probably UTF-16 text, which iconv can convert"],
 ];
 

@@ -21,6 +21,13 @@ const POSIX_CLASSES: Record<string, string> = {
   blank: " \\t",
 };
 
+export interface GrepQuery {
+  pattern: string;
+  /** How many lines to show before and after each match. */
+  context?: number;
+  output_mode?: "content" | "files_with_matches" | "count";
+}
+
 interface Scanned {
   path: string;
   shown: string;
@@ -33,9 +40,10 @@ interface Scanned {
 export async function grepFiles(
   start: string,
   files: FilePattern | undefined,
-  pattern: string,
+  query: GrepQuery,
   search: SearchOptions & { scrub: Scrub },
 ): Promise<string> {
+  const { pattern, context = 0, output_mode: mode = "content" } = query;
   const { regex, notes } = compile(pattern);
   const found = new LineBudget(search.outputLimit);
   const match = matcherFor(regex);
@@ -43,7 +51,10 @@ export async function grepFiles(
   const tooLong: string[] = [];
   const scan = (portion: Scanned[]): void => {
     tooLong.push(...match(portion));
-    for (const file of portion) addMatches(file, regex, found, scrubberForFile(search.scrub, file.path));
+    for (const file of portion.filter(({ matches }) => matches.length)) {
+      if (mode === "content") addMatches(file, { regex, context }, found, scrubberForFile(search.scrub, file.path));
+      else found.add(mode === "count" ? `${file.shown}:${file.matches.length}` : file.shown);
+    }
   };
   const batches = files
     ? candidateFiles(start, regex, search, { select: selectorFor(start, files), ending: endingOf(files) })
@@ -67,10 +78,11 @@ export async function grepFiles(
   );
   // In plain grep, `a\|b` means either one.
   if (!found.lines.length && pattern.includes("\\|")) {
-    return grepFiles(start, files, pattern.replaceAll("\\|", "|"), search);
+    return grepFiles(start, files, { ...query, pattern: pattern.replaceAll("\\|", "|") }, search);
   }
   return [
-    found.render("More lines match. Use a narrower pattern or path.") || "No lines match.",
+    found.render(`More ${mode === "content" ? "lines" : "files"} match. Use a narrower pattern or path.`) ||
+    "No lines match.",
     ...notes,
     ...skipped(tooLarge, `over ${formatSize(MAX_SEARCHED_BYTES)}`),
     ...skipped(tooLong, "with lines too long for this pattern"),
@@ -116,19 +128,34 @@ function matcherFor(regex: RegExp): (files: Scanned[]) => string[] {
   };
 }
 
-function addMatches({ shown, lines, matches }: Scanned, regex: RegExp, found: LineBudget, scrub: Scrub): void {
+/** As in grep, a line of context has dashes in place of colons, and two dashes separate the groups. */
+function addMatches(
+  { shown, lines, matches }: Scanned,
+  { regex, context }: { regex: RegExp; context: number },
+  found: LineBudget,
+  scrub: Scrub,
+): void {
   const stream = new LineScrubber(scrub);
+  const matching = new Set(matches);
   let passed = 0;
-  for (const index of matches) {
+  for (const index of withContext(matches, context, lines.length)) {
+    if (context && found.lines.length && (!passed || index > passed)) found.add("--");
     if (found.full) return;
     const real = lines[index] ?? "";
     // The whole line is masked in context, because an excerpt or a single line of a key is not recognisable as secret.
     stream.skip(lines.slice(passed, index));
     passed = index + 1;
     const [line = ""] = stream.take([real]);
-    const at = line.length > EXCERPT ? real.search(regex) : 0;
+    const at = line.length > EXCERPT ? Math.max(0, real.search(regex)) : 0;
     const from = Math.max(0, (line === real ? at : scrub(real.slice(0, at)).length) - EXCERPT / 4);
     const excerpt = (from ? "…" : "") + line.slice(from, from + EXCERPT) + (from + EXCERPT < line.length ? "…" : "");
-    found.add(`${shown}:${index + 1}:${wholeCharacters(excerpt)}`);
+    found.add([shown, index + 1, wholeCharacters(excerpt)].join(matching.has(index) ? ":" : "-"));
+  }
+}
+
+function* withContext(matches: readonly number[], context: number, length: number): Generator<number> {
+  let next = 0;
+  for (const match of matches) {
+    for (next = Math.max(next, match - context); next <= match + context && next < length; next++) yield next;
   }
 }

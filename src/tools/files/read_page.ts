@@ -2,6 +2,7 @@ import { LineScrubber, type Scrub } from "../../safety/scrubber.ts";
 import { formatSize, wholeCharacters } from "../../util/text.ts";
 import { sleep } from "../../util/time.ts";
 import { LineBudget, NOTE_BYTES } from "../output.ts";
+import { encodingOf } from "./encodings.ts";
 import { binaryKind } from "./file_info.ts";
 import { hasOnlyCr } from "./line_endings.ts";
 
@@ -30,7 +31,7 @@ export async function readPage(
   const { shown, size, offset, limit, outputLimit } = request;
   const longest = Math.min(MAX_LINE_LENGTH, Math.floor((outputLimit - NOTE_BYTES) / 2));
   const page = new LineBudget(outputLimit);
-  const decoder = new TextDecoder();
+  let decoder = new TextDecoder();
   const buffer = new Uint8Array(Math.min(CHUNK_BYTES, size || CHUNK_BYTES));
   let count = 0;
   let more = false;
@@ -55,7 +56,8 @@ export async function readPage(
   let lineBreak: string | RegExp = "\n";
   for (let chunks = 0, read = file.readSync(buffer); read !== null; read = file.readSync(buffer)) {
     const bytes = buffer.subarray(0, read);
-    const kind = chunks === 0 ? binaryKind(bytes) : undefined;
+    if (chunks === 0) decoder = new TextDecoder(encodingOf(bytes));
+    const kind = chunks === 0 && decoder.encoding === "utf-8" ? binaryKind(bytes) : undefined;
     if (kind) return { text: `${shown} is a binary file of ${formatSize(size)} (${kind}), so it is not shown.` };
     const text = decoder.decode(bytes, { stream: true });
     if (chunks === 0 && hasOnlyCr(text)) lineBreak = /\r\n?|\n/;

@@ -6,8 +6,10 @@ import { refuseWrittenMask, unmask } from "../../safety/secrets/masked_edits.ts"
 import { firstMask } from "../../safety/secrets/masks.ts";
 import { isSecretFile } from "../../safety/secrets/secret_files.ts";
 import { formatSize } from "../../util/text.ts";
-import type { PreparedCall, ToolOutput } from "../tool.ts";
+import type { FileChange, PreparedCall, ToolOutput } from "../tool.ts";
+import { encode, type Encoding, encodingOf } from "./encodings.ts";
 import { binaryKind, statFile, tryFile } from "./file_info.ts";
+import { withLf } from "./line_endings.ts";
 import { MAX_WRITTEN_BYTES, type SeenFiles } from "./seen_files.ts";
 
 const BOM = "\ufeff";
@@ -28,10 +30,7 @@ export interface EditOptions {
   review?(file: WrittenFile, signal: AbortSignal): Promise<{ text: string; newError?: string } | undefined>;
 }
 
-export interface WrittenFile {
-  path: string;
-  before: string | undefined;
-  after: string;
+export interface WrittenFile extends FileChange {
   /** Anything quoted from the two texts must pass through this. */
   scrub: Scrub;
 }
@@ -44,8 +43,8 @@ export function rewriteFile(
   rewrite: Rewrite,
   onWritten?: () => void,
 ): PreparedCall {
-  const plan = (scrub: Scrub): { before: string | undefined; after: string; report: string } => {
-    const before = load(path, shown);
+  const plan = (scrub: Scrub): { before: string | undefined; after: string; report: string; encoding: Encoding } => {
+    const { text: before, encoding = "utf-8" } = load(path, shown) ?? {};
     const marked = before?.startsWith(BOM) ?? false;
     const old = marked ? before?.slice(1) : before;
     const { text: masked, report } = rewrite(old, scrub);
@@ -54,7 +53,7 @@ export function rewriteFile(
     const text = options.fillIn?.(restored) ?? restored;
     refuseWrittenMask(shown, old ?? "", text, scrub);
     if (!text.isWellFormed()) throw new KolkError("The text contains an incomplete Unicode character. Send it again.");
-    return { before, after: marked && !text.startsWith(BOM) ? BOM + text : text, report };
+    return { before, after: marked && !text.startsWith(BOM) ? BOM + text : text, report, encoding };
   };
   return {
     access: { kind: "write", path },
@@ -65,23 +64,28 @@ export function rewriteFile(
     },
     async run({ signal, scrub: general }): Promise<ToolOutput> {
       const scrub = scrubberForFile(general, path);
-      const { before, after, report } = plan(scrub);
+      const { before, after, report, encoding } = plan(scrub);
       if (after === before) {
         const endings = after.includes("\r\n")
           ? " It has CRLF line endings, which this tool keeps; convert them with a command."
           : "";
         return { text: `${shown} already has this content; nothing changed.${endings}` };
       }
-      tryFile(`write ${shown}`, () => writeAtomically(path, after));
+      tryFile(`write ${shown}`, () => writeAtomically(path, encode(after, encoding)));
       onWritten?.();
       const flaw = await options.review?.({ path, before, after, scrub }, signal);
+      const written = { path, before: before && asParsed(before), after: asParsed(after) };
       const facts = { createdFile: before === undefined, syntaxError: flaw?.newError !== undefined };
-      return { text: flaw ? `${report}\n${flaw.text}` : report, changed: [path], facts };
+      return { text: flaw ? `${report}\n${flaw.text}` : report, changed: [path], facts, written };
     },
   };
 }
 
-function load(path: string, shown: string): string | undefined {
+function asParsed(text: string): string {
+  return withLf(text.replace(/^\ufeff/, ""));
+}
+
+function load(path: string, shown: string): { text: string; encoding: Encoding } | undefined {
   const info = statFile(path, shown);
   if (!info) return undefined;
   const refuse = (why: string): never => {
@@ -91,10 +95,11 @@ function load(path: string, shown: string): string | undefined {
   // An atomic replace succeeds on a read-only file, so the mode is checked explicitly.
   if (info.mode !== null && !(info.mode & 0o222)) refuse("it is read-only. Ask the user before changing its mode.");
   const bytes = tryFile(`read ${shown}`, () => Deno.readFileSync(path));
-  const kind = binaryKind(bytes);
+  const encoding = encodingOf(bytes);
+  const kind = encoding === "utf-8" && binaryKind(bytes);
   if (kind) refuse(`it is a binary file (${kind}), not UTF-8 text. Change it with a command.`);
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+    return { text: new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes), encoding };
   } catch {
     return refuse(
       "it is not UTF-8, and this tool would damage it. Change it with a command that keeps its bytes, such as sed.",

@@ -1,6 +1,7 @@
 import { SearchPrograms } from "../../platform/search_programs.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import { sleep } from "../../util/time.ts";
+import { encodingOf } from "./encodings.ts";
 import { binaryKind, SNIFFED_BYTES } from "./file_info.ts";
 import { withLf } from "./line_endings.ts";
 import { prefilterFor } from "./regex_prefilter.ts";
@@ -11,6 +12,8 @@ export const MAX_SEARCHED_BYTES = 10_000_000;
 const READ_DIRECTLY = 100;
 const SNIFFED_ABOVE = 64_000;
 const BATCH = 100;
+/** The prefilter matches bytes as UTF-8, so it must not rule out a file that is UTF-16. */
+const UTF16_MARKS = String.raw`\xff\xfe|\xfe\xff`;
 
 export interface Selection {
   select?(paths: string[]): string[];
@@ -36,7 +39,9 @@ export async function* candidateFiles(
   const unneeded = new AbortController();
   const programs = new SearchPrograms(resolver.workspace.root, env, AbortSignal.any([signal, unneeded.signal]));
   const pattern = prefilterFor(regex);
-  const scan = pattern ? programs.filesWithout(folder, { pattern, ending }).catch(() => undefined) : undefined;
+  const scan = pattern
+    ? programs.filesWithout(folder, { pattern: `${pattern}|${UTF16_MARKS}`, ending }).catch(() => undefined)
+    : undefined;
   try {
     let direct = READ_DIRECTLY;
     for await (const batch of listFiles(folder, walk, ending)) {
@@ -60,12 +65,14 @@ export function plainText(path: string, largest: number, onTooLarge?: () => void
   const info = tryOrUndefined(() => Deno.lstatSync(path));
   if (!info?.isFile) return undefined;
   // A large binary is known by its start.
-  if (info.size > SNIFFED_ABOVE && binaryKind(tryOrUndefined(() => startOf(path)) ?? new Uint8Array())) {
-    return undefined;
-  }
+  if (info.size > SNIFFED_ABOVE && isBinary(tryOrUndefined(() => startOf(path)) ?? new Uint8Array())) return undefined;
   if (info.size > largest) return void onTooLarge?.();
   const bytes = tryOrUndefined(() => Deno.readFileSync(path));
-  return bytes && !binaryKind(bytes) ? withLf(new TextDecoder().decode(bytes)) : undefined;
+  return bytes && !isBinary(bytes) ? withLf(new TextDecoder(encodingOf(bytes)).decode(bytes)) : undefined;
+}
+
+function isBinary(start: Uint8Array): boolean {
+  return encodingOf(start) === "utf-8" && binaryKind(start) !== undefined;
 }
 
 function startOf(path: string): Uint8Array {

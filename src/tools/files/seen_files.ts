@@ -54,6 +54,11 @@ export class SeenFiles {
     if (now === Infinity || !this.#versions.has(this.#key(path))) this.#keep([[path, content]]);
   }
 
+  /** The files that have been seen, in the order of their latest versions. */
+  get paths(): string[] {
+    return [...this.#versions.keys()].map((key) => join(this.resolver.workspace.root, key));
+  }
+
   versionOf(path: string): string | undefined {
     return this.#fingerprints.of(path)?.content;
   }
@@ -92,7 +97,7 @@ export class SeenFiles {
   async trackChanges<T>(
     isAimedAt: (path: string) => boolean,
     work: () => Promise<T>,
-    paths = [...this.#versions.keys()].map((key) => join(this.resolver.workspace.root, key)),
+    paths = this.paths,
   ): Promise<T> {
     const before = paths.filter((path) => this.#versions.has(this.#key(path)) && !this.isStale(path))
       .map((path) => [path, this.#fingerprints.of(path)] as const);

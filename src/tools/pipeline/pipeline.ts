@@ -7,12 +7,15 @@ import type { Reply } from "../../providers/model.ts";
 import type { Access, Policy } from "../../safety/policy.ts";
 import { type Scrub, scrubStrings } from "../../safety/scrubber.ts";
 import type { Log } from "../../store/turn_log.ts";
+import { Mutex } from "../../util/mutex.ts";
+import { tryOrUndefined } from "../../util/attempt.ts";
 import { isEditor } from "../calls/tool_aliases.ts";
 import { MissingPathError } from "../files/file_info.ts";
 import type { SeenFiles } from "../files/seen_files.ts";
-import { clip, liveOutput } from "../output.ts";
+import { clip, liveOutput, sizeOf } from "../output.ts";
+import type { SavedOutput } from "../saved_output.ts";
 import type { WorkingDirectory } from "../shell/working_directory.ts";
-import type { PathResolver, PreparedCall, RunContext, ToolOutput } from "../tool.ts";
+import type { FileChange, PathResolver, PreparedCall, RunContext, ToolOutput } from "../tool.ts";
 import { signature, type Toolbox } from "../toolbox.ts";
 import { summarizeCall } from "./call_summary.ts";
 import { CallRefused, type HookDecision, type KeptApprovals, PermissionGate } from "./permission_gate.ts";
@@ -31,13 +34,14 @@ export interface BeforeCall {
 
 export interface CallHooks {
   before(call: Call, access: Access, signal: AbortSignal): Promise<BeforeCall>;
+  wantsStreams?(call: Call): boolean;
   /** Returns what to add to the result. */
   after(call: Call, access: Access, output: ToolOutput, signal: AbortSignal): Promise<Partial<ToolOutput>>;
 }
 
 export interface Quota {
   /** Counts the call, or returns the reason why it is over quota. */
-  spend(tool: string, context: CallContext): string | undefined | Promise<string | undefined>;
+  spend(tool: string, access: Access, context: CallContext): string | undefined | Promise<string | undefined>;
 }
 
 export type RunCall = () => ToolOutput | Promise<ToolOutput>;
@@ -77,6 +81,13 @@ export interface PipelineDeps {
   recorder?: CallRecorder;
   seen?: SeenFiles;
   workingDirectory?: WorkingDirectory;
+  savedOutput?: SavedOutput;
+  /** Whether a command line is sure to change nothing. */
+  onlyReads?(command: string): Promise<boolean>;
+  /** Describes the errors that a change has caused. It never throws. */
+  diagnose?(file: FileChange, context: CallContext & { call: string }): Promise<string | undefined>;
+  /** Returns what the model has yet to hear of, such as a background job that has ended. */
+  takeNews?(): string[];
 }
 
 export interface CallContext {
@@ -110,6 +121,9 @@ const MAX_PATCH_LENGTH = 200_000;
  * repair → validate → hook → floor → rules and tier → quota → run → hook → scrub → record.
  */
 export class ToolPipeline {
+  /** Calls may run side by side, but the user gets one question at a time, and an answer may settle the next. */
+  readonly #admission = new Mutex();
+
   constructor(private readonly deps: PipelineDeps) {}
 
   /** Whether a model could mean one of the tools by this name. */
@@ -123,6 +137,14 @@ export class ToolPipeline {
     return repairCalls(reply, { toolbox, isTaken, strict, workspace: resolver.workspace });
   }
 
+  /** Whether a call changes nothing, so that its place among other such calls does not matter. */
+  async onlyReads({ name, args, problem }: RepairedCall): Promise<boolean> {
+    const prepared = problem ? undefined : tryOrUndefined(() => this.#validate({ id: "", name, args }));
+    const { access, isReadOnly = false } = prepared ?? {};
+    if (access?.kind === "command") return !args.background && (await this.deps.onlyReads?.(access.command) ?? false);
+    return access?.kind === "read" || access?.kind === "network" || isReadOnly;
+  }
+
   /** A call that kolk makes itself, which needs no repair and counts against no quota. */
   internalCall(name: string, args: Arguments): RepairedCall {
     // A check from the settings may have a token in its command.
@@ -132,11 +154,11 @@ export class ToolPipeline {
 
   /** Never throws: whatever goes wrong is the call's result. */
   async run(
-    { stored, name, args, problem, internal = false }: RepairedCall,
+    { stored, name, args, problem, ignored = [], internal = false }: RepairedCall,
     context: CallContext,
   ): Promise<CallResult> {
     const { secrets, resolver } = this.deps;
-    const { emit, log, iteration, signal } = context;
+    const { emit, log, iteration } = context;
     const call = { id: stored.id, name, args };
     const started = performance.now();
     const scrub = secrets?.beforeCall(call, resolver.workspace.cwd) ?? this.deps.scrub;
@@ -145,15 +167,20 @@ export class ToolPipeline {
 
     const outcome: CallOutcome = problem
       ? { status: "failed", text: problem }
-      : await this.#attempt(call, internal, context, scrub).catch(async (error) =>
-        error instanceof MissingPathError && !internal && !signal.aborted
-          ? { status: "failed", text: error.message + await this.#suggestPaths(error, context) }
-          : outcomeOf(error, signal)
-      );
+      : await this.#attempt(call, internal, context, scrub).catch((error) => this.#failure(error, internal, context));
 
     secrets?.afterCall(outcome.changed ?? []);
-    const notice = internal ? "" : this.deps.workingDirectory?.takeNotice();
-    const text = clip(scrub(notice ? `${outcome.text}\n${notice}` : outcome.text), context.outputLimit);
+    const notices = internal ? [] : [
+      ignored.length && `[${name} has no argument ${ignored.join(" or ")}, so that was ignored.]`,
+      this.deps.workingDirectory?.takeNotice(),
+      ...this.deps.takeNews?.() ?? [],
+    ];
+    const text = this.#fit(
+      scrub(outcome.text),
+      scrub(notices.filter(Boolean).join("\n")),
+      context.outputLimit,
+      internal,
+    );
     const changed = (outcome.changed ?? []).map((path) => relative(resolver.workspace.root, path));
     const ok = outcome.status === "ok";
     const durationMs = Math.round(performance.now() - started);
@@ -192,10 +219,18 @@ export class ToolPipeline {
     };
   }
 
+  /** Output that does not fit is saved, so that the model can search it without making the call again. */
+  #fit(output: string, notices: string, limit: number, internal: boolean): string {
+    const shownNotices = notices && `\n${clip(notices, limit / 2)}`;
+    const room = limit - sizeOf(shownNotices);
+    const advice = internal || sizeOf(output) <= room ? undefined : this.deps.savedOutput?.save(output);
+    return clip(output, room, advice) + shownNotices;
+  }
+
   async #attempt(requested: Call, internal: boolean, context: CallContext, scrub: Scrub): Promise<CallOutcome> {
     if (!internal) this.deps.workingDirectory?.prepareCall();
     const hooks = this.deps.hooks?.();
-    const { quota, approvals, recorder, secrets, modelPolicy } = this.deps;
+    const { quota, approvals, recorder, secrets, modelPolicy, savedOutput, diagnose } = this.deps;
     const usual = !internal && modelPolicy || this.deps.policy;
     const policy = (): Policy => {
       const given = usual();
@@ -217,9 +252,12 @@ export class ToolPipeline {
     if (hooked?.block !== undefined) gate.refuse("blocked", "hook", hooked.block);
     if (hooked?.args) prepared = this.#validate(call);
 
-    await gate.admit(prepared, hooked?.decision);
-    const overBudget = internal ? undefined : await quota?.spend(name, context);
-    if (overBudget) gate.refuse("rate_limited", "quota", overBudget);
+    await this.#admission.run(async () => {
+      signal.throwIfAborted();
+      await gate.admit(prepared, hooked?.decision);
+      const overBudget = internal ? undefined : await quota?.spend(name, prepared.access, context);
+      if (overBudget) gate.refuse("rate_limited", "quota", overBudget);
+    });
 
     const patch = this.deps.patches ? await patchOf(prepared) : undefined;
     signal.throwIfAborted();
@@ -230,25 +268,38 @@ export class ToolPipeline {
         outputLimit,
         shellSeconds,
         variables: { ...context.variables, ...secrets?.variablesFor(call) },
+        keepsStreams: hooks?.wantsStreams?.(call),
         user,
         scrub,
         progress: liveOutput(outputLimit, scrub, (text) => emit("tool.output", { id, text })),
-        permit: (access) => gate.admit({ access }),
+        permit: (access) => this.#admission.run(() => gate.admit({ access })),
+        save: internal ? undefined : savedOutput?.save,
       });
     const tracked = async (): Promise<ToolOutput> => await (recorder?.track(prepared.access, context, run) ?? run());
-    const output = await (this.deps.seen?.trackCall(prepared.access, tracked, internal) ?? tracked());
+    const output = await (this.deps.seen?.trackCall(prepared.access, tracked, internal) ?? tracked())
+      .catch(async (error): Promise<ToolOutput> => {
+        if (signal.aborted || error instanceof CallRefused) throw error;
+        return { ...await this.#failure(error, internal, context), failed: true, threw: true };
+      });
     if (signal.aborted && output.failed) return { ...output, status: "cancelled" };
 
     // A failing hook does not fail the call.
     const added = await hooks?.after(call, prepared.access, output, signal)
       .catch((error): ToolOutput => ({ text: signal.aborted ? "" : `A hook failed: ${messageOf(error)}` }));
+    const errors = output.written && !internal ? await diagnose?.(output.written, { ...context, call: id }) : undefined;
     return {
       ...output,
-      text: [output.text, hooked?.context, added?.text].filter(Boolean).join("\n"),
+      text: [output.text, errors, hooked?.context, added?.text].filter(Boolean).join("\n"),
       changed: [...new Set([...output.changed ?? [], ...added?.changed ?? []])],
       status: output.failed ? "failed" : "ok",
       patch,
     };
+  }
+
+  async #failure(error: unknown, internal: boolean, context: CallContext): Promise<CallOutcome> {
+    return error instanceof MissingPathError && !internal && !context.signal.aborted
+      ? { status: "failed", text: error.message + await this.#suggestPaths(error, context) }
+      : outcomeOf(error, context.signal);
   }
 
   /** Suggesting similar paths saves the model a round of searching. */

@@ -19,6 +19,8 @@ export interface RepairedCall {
   internal?: boolean;
   /** Why the call cannot run. */
   problem?: string;
+  /** The arguments that were left out, because the tool lacks them. */
+  ignored?: string[];
   /** The raw arguments, if they could not be parsed. */
   sent?: string;
   /** The tool's spec if the arguments were malformed or incomplete, so that a retry can enforce its schema. */
@@ -109,12 +111,18 @@ function repairCall(raw: RawCall, options: RepairOptions): Repair[] {
     : [given];
   return each.map((one) => {
     const isForeign = tool?.kind === "mcp";
-    const { args, problem } = (isForeign ? fitForeignArguments : fitArguments)(one, spec);
+    const { args, problem, ignored } = (isForeign ? fitForeignArguments : fitArguments)(one, spec);
     const path = typeof args.path === "string" && !isForeign
       ? intendedPath(args.path, options.workspace, mayExist)
       : undefined;
     const lacking = Array.isArray(spec.parameters.required) && spec.parameters.required.some((key) => !(key in args));
-    return { name, args: path ? { ...args, path } : args, problem, violatedSpec: lacking ? spec : undefined };
+    return {
+      name,
+      args: path ? { ...args, path } : args,
+      problem,
+      ...ignored && { ignored },
+      violatedSpec: lacking ? spec : undefined,
+    };
   });
 }
 

@@ -5,22 +5,36 @@ import { openKey } from "../../safety/secrets/private_keys.ts";
 import { fromCharacterStart, stripEscapes } from "../../util/text.ts";
 import { within } from "../../util/time.ts";
 import { HeadTailBuffer } from "../output.ts";
+import { MAX_SAVED_BYTES } from "../saved_output.ts";
+import type { RunContext, ToolOutput } from "../tool.ts";
+import type { Streams } from "./split_output.ts";
+
+type Save = RunContext["save"];
 
 /** How long to wait for the last output. A child left in the background may hold the pipe open for ever. */
 const DRAIN_MS = 300;
+const MAX_STREAM_BYTES = 48_000;
 
 /** Wraps a started command and buffers its unread output. */
 export class Job {
   listener: ((text: string) => void) | undefined;
   exitCode: number | undefined;
   stopped = false;
+  /** The model knows that the job has ended. */
+  isReported = false;
   /** Resolves when the shell has exited and its output has been read. Its children may still be running. */
   readonly finished: Promise<void>;
   #exitReported = false;
-  readonly #unread = new UnreadOutput();
+  readonly #unread: UnreadOutput;
   readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
 
-  constructor(readonly command: string, private readonly group: ProcessGroup) {
+  /** With `keepsAll`, it keeps enough output to save it, and not only enough to show it. */
+  constructor(
+    readonly command: string,
+    private readonly group: ProcessGroup & { streams?: Streams },
+    keepsAll = false,
+  ) {
+    this.#unread = new UnreadOutput(keepsAll ? MAX_SAVED_BYTES / 3 : undefined);
     this.#reader = group.output.getReader();
     const drained = this.#collect();
     this.finished = group.exited.then(async (code) => {
@@ -38,11 +52,17 @@ export class Job {
   }
 
   /** Returns the output since the last call, as a terminal would show it. */
-  takeOutput(limit: number, scrub: Scrub): string {
+  takeOutput(limit: number, scrub: Scrub, save?: Save): string {
     // The shell's last line is complete when it exits, even if it leaves a child running.
     const justExited = this.exitCode !== undefined && !this.#exitReported;
     this.#exitReported ||= justExited;
-    return this.#unread.take(limit, scrub, justExited || !this.running);
+    return this.#unread.take(limit, scrub, justExited || !this.running, save);
+  }
+
+  streams(scrub: Scrub): ToolOutput["streams"] {
+    const { stdout, stderr } = this.group.streams ?? {};
+    const render = (stream: HeadTailBuffer): string => stream.cleaned(scrub).render(MAX_STREAM_BYTES);
+    return stdout && stderr && { stdout: render(stdout), stderr: render(stderr) };
   }
 
   async ports(): Promise<number[]> {
@@ -69,9 +89,13 @@ export class Job {
 }
 
 export async function describeState(job: Job): Promise<string> {
-  if (!job.running) return job.stopped ? "stopped" : `exited with code ${job.exitCode}`;
+  if (!job.running) return describeEnd(job);
   const ports = await job.ports();
   return ports.length ? `running, ${describePorts(ports)}` : "running";
+}
+
+export function describeEnd({ stopped, exitCode }: Job): string {
+  return stopped ? "stopped" : `exited with code ${exitCode}`;
 }
 
 export function describePorts(ports: readonly number[]): string {
@@ -85,10 +109,15 @@ const MAX_PARTIAL_LINE = 32_000;
 
 /** Buffers a command's output between reads. The text is masked before it is truncated, so no cut splits a secret. */
 export class UnreadOutput {
-  #lines = new HeadTailBuffer();
+  #lines: HeadTailBuffer;
   #unfinished = "";
   /** The start of a private key from an earlier read. */
   #context = "";
+
+  /** `capacity` is the number of characters that are kept of each end. */
+  constructor(private readonly capacity?: number) {
+    this.#lines = new HeadTailBuffer(capacity);
+  }
 
   add(text: string): void {
     // A carriage return also completes a line.
@@ -103,7 +132,7 @@ export class UnreadOutput {
   }
 
   /** Unless the output is `complete`, a partial line is held back, because it may be half of a secret. */
-  take(limit: number, scrub: Scrub, complete: boolean): string {
+  take(limit: number, scrub: Scrub, complete: boolean, save?: Save): string {
     if (complete) this.#release();
     const clean = (text: string): string => {
       const masked = scrub(this.#context + stripEscapes(text).split(/(?<!\r)\r*\n/).map(lastDrawn).join("\n"));
@@ -111,8 +140,10 @@ export class UnreadOutput {
       this.#context = openKey(masked);
       return own;
     };
-    const text = this.#lines.cleaned(clean).render(limit, ADVICE).trimEnd();
-    this.#lines = new HeadTailBuffer();
+    const cleaned = this.#lines.cleaned(clean);
+    const advice = cleaned.fits(limit) ? undefined : save?.(cleaned.render(MAX_SAVED_BYTES));
+    const text = cleaned.render(limit, advice ?? ADVICE).trimEnd();
+    this.#lines = new HeadTailBuffer(this.capacity);
     return [text, this.#unfinished.trim() && UNFINISHED].filter(Boolean).join("\n");
   }
 

@@ -26,7 +26,10 @@ interface CommandOutcome {
 
 export async function runCommand(shell: Shell, request: CommandRequest, context: RunContext): Promise<ToolOutput> {
   context.signal.throwIfAborted();
-  const job = await shell.start(request.command, context.variables);
+  const job = await shell.start(request.command, context.variables, {
+    all: context.save !== undefined,
+    streams: context.keepsStreams,
+  });
   job.listener = context.progress;
   const seconds = Math.min(request.timeout || context.shellSeconds, MAX_SECONDS);
   const waiting = request.background ? leaveRunning(shell, job, context.signal) : waitFor(shell, job, seconds, context);
@@ -35,9 +38,13 @@ export async function runCommand(shell: Shell, request: CommandRequest, context:
     return { note: "Interrupted; the command was stopped.", failed: true };
   });
   job.listener = undefined;
-  const output = job.takeOutput(context.outputLimit - NOTE_BYTES, context.scrub);
+  const output = job.takeOutput(context.outputLimit - NOTE_BYTES, context.scrub, context.save);
   const notes = [note, outcome.failed && shell.sandbox.explain(output)].filter(Boolean).map((text) => `[${text}]`);
-  return { text: [output, ...notes].filter(Boolean).join("\n") || "[Done, with no output.]", ...outcome };
+  return {
+    text: [output, ...notes].filter(Boolean).join("\n") || "[Done, with no output.]",
+    streams: job.streams(context.scrub),
+    ...outcome,
+  };
 }
 
 async function waitFor(
@@ -78,7 +85,9 @@ async function leaveRunning(shell: Shell, job: Job, signal: AbortSignal): Promis
     await sleep(SETTLE_STEP_MS, signal);
   }
   const id = shell.addJob(job);
-  const how = `See more with use {"name":"job","args":{"id":"${id}","action":"output"}}; the action stop ends it.`;
+  job.isReported = !job.running;
+  const how =
+    `See more with use {"name":"job","args":{"id":"${id}","action":"output"}}; the action stop ends it. You will be told if it ends.`;
   return {
     note: `Background job ${id}: ${await describeState(job)}.${job.running ? ` ${how}` : ""}`,
     failed: !job.running && job.exitCode !== 0,

@@ -3,16 +3,20 @@ import { capture } from "../../platform/capture.ts";
 import { type Environment, ON_WINDOWS, without } from "../../platform/environment.ts";
 import { fileError } from "../../platform/files.ts";
 import { join, relative } from "../../platform/paths.ts";
-import { type PipedGroup, ProcessGroups, type StartOptions } from "../../platform/process_groups.ts";
+import { type PipedGroup, type ProcessGroup, ProcessGroups, type StartOptions } from "../../platform/process_groups.ts";
 import { findShell } from "../../platform/programs.ts";
 import { JobObjects } from "../../platform/windows/job_objects.ts";
 import { providerKeyVariables } from "../../providers/keys/variables.ts";
-import { OWN_SECRETS } from "../../safety/scrubber.ts";
+import { OWN_SECRETS, type Scrub } from "../../safety/scrubber.ts";
+import { oneLine } from "../../util/text.ts";
 import { within } from "../../util/time.ts";
-import { Job } from "./job.ts";
+import { describeEnd, Job } from "./job.ts";
+import type { RunContext } from "../tool.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { withStreams } from "./split_output.ts";
 
 const CAPTURE_LIMIT_MS = 10_000;
+const REPORT_BYTES = 2000;
 
 /** Nobody is there to answer a pager, an editor or a password prompt. */
 const UNATTENDED = {
@@ -50,6 +54,8 @@ export class Shell {
   readonly #groups = ON_WINDOWS ? new JobObjects() : new ProcessGroups();
   readonly #jobs = new Map<string, Job>();
   readonly #unconfined = new WeakSet<Job>();
+  /** Called when a background job ends by itself. */
+  onJobEnd: ((message: string) => void) | undefined;
   #program: string | undefined;
   #copy: { cwd: string; variables: Environment } | undefined;
 
@@ -77,21 +83,39 @@ export class Shell {
     return this.#program ??= findShell(this.env);
   }
 
-  async start(command: string, variables: Environment = {}): Promise<Job> {
+  async start(
+    command: string,
+    variables: Environment = {},
+    keeps: { all?: boolean; streams?: boolean } = {},
+  ): Promise<Job> {
     const confined = this.sandbox.isOn();
+    // The sandbox has one pipe for both streams.
+    const group = keeps.streams && !confined && !this.#copy
+      ? withStreams(await this.startPiped(`exec </dev/null; ${command}`, variables))
+      : await this.startGroup(command, variables);
+    const job = new Job(command, group, keeps.all);
+    if (!confined) this.#unconfined.add(job);
+    return job;
+  }
+
+  /** Starts a command whose output the caller reads. */
+  startGroup(command: string, variables: Environment = {}): Promise<ProcessGroup> {
     const { cwd } = this.#copy ?? this.workspace;
-    try {
-      const group = await this.#groups.start(
-        [this.program, "-c", command],
-        { cwd, env: { ...this.env, ...this.#copy?.variables, ...variables } },
-        confined ? this.sandbox.spawn : undefined,
-      );
-      const job = new Job(command, group);
-      if (!confined) this.#unconfined.add(job);
-      return job;
-    } catch (error) {
+    return this.#groups.start(
+      [this.program, "-c", command],
+      { cwd, env: { ...this.env, ...this.#copy?.variables, ...variables } },
+      this.sandbox.isOn() ? this.sandbox.spawn : undefined,
+    ).catch((error) => {
       throw fileError(`start a command in ${cwd}`, error);
-    }
+    });
+  }
+
+  /** Starts a command with pipes, outside the sandbox. */
+  startPiped(command: string, variables: Environment = {}): Promise<PipedGroup> {
+    return this.startUnconfined([this.program, "-c", command], {
+      cwd: this.workspace.cwd,
+      env: { ...this.env, ...variables },
+    });
   }
 
   /** During `work`, commands run in a copy of the project. Their text is unchanged, so approvals still apply. */
@@ -134,11 +158,27 @@ export class Shell {
   addJob(job: Job): string {
     const id = String(this.#jobs.size + 1);
     this.#jobs.set(id, job);
+    if (job.exitCode === undefined) {
+      job.finished.then(() => job.running || job.stopped || this.onJobEnd?.(endOf(id, job)));
+    }
     return id;
   }
 
+  /** Describes the background jobs whose end the model has not heard of, with their last output. */
+  takeJobReports(scrub: Scrub, save?: RunContext["save"]): string[] {
+    return [...this.#jobs].filter(([, job]) => !job.isReported && !job.running).map(([id, job]) => {
+      job.isReported = true;
+      return `[${endOf(id, job)}]\n${job.takeOutput(REPORT_BYTES, scrub, save)}`.trimEnd();
+    });
+  }
+
   async close(): Promise<void> {
+    this.onJobEnd = undefined;
     await this.#groups.close();
     await this.sandbox.close();
   }
+}
+
+function endOf(id: string, job: Job): string {
+  return `Background job ${id} (${oneLine(job.command, 80)}) ${describeEnd(job)}.`;
 }

@@ -14,7 +14,7 @@ const LIMIT_MS = 3_000;
 const LANGUAGES: readonly { extension: RegExp; interpreter?: RegExp; check: Checker }[] = [
   { extension: /^\.([cm]?[jt]s|[jt]sx)$/, interpreter: /^node(js)?$/, check: javaScriptProblem },
   { extension: /^\.py[iw]?$/, interpreter: /^python(3[.\d]*)?$/, check: pythonProblem },
-  { extension: /^\.jsonc?$/, check: jsonProblem },
+  { extension: /^\.(jsonc?|ipynb)$/, check: jsonProblem },
   { extension: /^\.(ba)?sh$/, interpreter: /^(ba|da|a)?sh$/, check: shellProblem },
   { extension: /^\.go$/, check: goProblem },
 ];

@@ -9,7 +9,7 @@ const SANDBOXES: Record<Tier, string> = {
   "auto-approve": "workspace-write",
   "full-auto": "danger-full-access",
 };
-const TOOL_FEATURES = ["shell_tool", "multi_agent"];
+const TOOL_FEATURES = ["shell_tool", "multi_agent", "goals", "image_generation"];
 
 /** The prompt is sent on stdin. `images` are file paths. */
 export function argsFor(

@@ -17,7 +17,7 @@ import { chainOf, listView, whyView } from "./status.ts";
 
 type Context = CommandContext<"env" | "models" | "paths" | "settings">;
 
-const ALIASES = new Map([["gemini", "google"], ["grok", "xai"]]);
+const ALIASES = new Map([["gemini", "google"], ["grok", "xai"], ["kimi", "moonshot"], ["z.ai", "zai"]]);
 const CANCEL = "None of these";
 
 export async function runKey(args: string, context: Context): Promise<Answer> {
@@ -65,7 +65,8 @@ async function add(request: KeyRequest, store: KeyStore, context: Context): Prom
   const format = validateKey(key);
   // The key is checked before asking for its provider, and again with the answer.
   checkKeyMatches(key, format, stated);
-  const owner = stated ?? (format.kind === "service" ? serviceOwner(format.service) : await askProvider(context));
+  const owner = stated ??
+    (format.kind === "service" ? ownerNamed(nameFor(format.service, context), settings) : await askProvider(context));
   checkKeyMatches(key, format, owner);
   return await saveKey(owner, key, backend, context);
 }

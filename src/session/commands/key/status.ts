@@ -39,7 +39,14 @@ export function listView(context: CommandContext<"models" | "paths" | "settings"
   const current = ownerNames(settings).flatMap((name) => [name, endpointId(name)]);
   const orphans = [...new CredentialsFile(paths).entries().keys()].filter((id) => !current.includes(id))
     .map((id) => [id.replace(endpointId(""), ""), "stored, but no such endpoint is configured"]);
-  return { kind: "table", columns: ["provider", "key"], rows: [...keyStates(context), ...orphans] };
+  const { none = [], some = [] } = Object.groupBy(
+    keyStates(context),
+    ([, state]) => state === NO_KEY ? "none" : "some",
+  );
+  const others = none.length
+    ? [[some.length ? "others" : "all", `${NO_KEY}: ${none.map(([name]) => name).join(", ")}`]]
+    : [];
+  return { kind: "table", columns: ["provider", "key"], rows: [...some, ...orphans, ...others] };
 }
 
 /** Opens the keychain for the keys in use, because only that shows whether they can be read. */
