@@ -1,23 +1,29 @@
 import type { Paths } from "../../config/paths.ts";
-import { dirname, join } from "../../platform/paths.ts";
+import { basename, dirname, join } from "../../platform/paths.ts";
 import type { Workspace } from "../../platform/workspace.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
 import type { PromptLocation } from "./prompt_file.ts";
 
 const MAX_FILES = 1000;
 const MAX_DEPTH = 4;
+const FOREIGN_FOLDERS = [".claude", ".agents"];
 
 /** Lists the skills and command files in order of precedence. */
 export function findPromptFiles(
   { home, kolkHome }: Pick<Paths, "home" | "kolkHome">,
   { root, cwd }: Workspace,
 ): PromptLocation[] {
-  const personal = [kolkHome, join(home, ".claude")];
+  const personal = [kolkHome, ...FOREIGN_FOLDERS.map((name) => join(home, name))];
   const projectIn = (folder: string): string[] =>
-    [join(folder, ".kolk"), join(folder, ".claude")].filter((one) => !personal.includes(one));
+    [".kolk", ...FOREIGN_FOLDERS].map((name) => join(folder, name)).filter((one) => !personal.includes(one));
   const placesIn = (folders: string[], scope: PromptLocation["scope"]): PromptLocation[] =>
     [
-      ...folders.flatMap((folder) => skillsIn(join(folder, "skills"))),
+      ...folders.flatMap((folder) =>
+        skillsIn(join(folder, "skills")).map((skill) => ({
+          ...skill,
+          isForeign: FOREIGN_FOLDERS.includes(basename(folder)),
+        }))
+      ),
       ...folders.flatMap((folder) => commandsIn(join(folder, "commands"), [])),
     ].slice(0, MAX_FILES).map((location) => ({ ...location, scope }));
   return [

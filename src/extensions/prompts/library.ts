@@ -16,7 +16,8 @@ export interface Skipped extends PromptLocation {
   reason: string;
 }
 
-const MAX_KILOBYTES = 200;
+/** A skill that was written for another agent, which has no limit, gets as much room as a command. */
+const MAX_KILOBYTES = { ownSkill: 50, other: 200 };
 
 /** Loads the skills and command files, and records why any were skipped. */
 export class PromptLibrary {
@@ -47,8 +48,9 @@ export class PromptLibrary {
       // A symlink in a cloned repository must not pull an outside file into a prompt.
       const real = scope === "project" ? resolveInProject(path, "it", resolver) : path;
       if (real !== path && mayHoldCredentials(real)) throw new KolkError("it is a link to a credentials file");
-      const start = readStart(real, "it", MAX_KILOBYTES * 1024);
-      if (start.size > start.bytes.length) throw new KolkError(`it is over ${MAX_KILOBYTES} KB`);
+      const limit = MAX_KILOBYTES[kind === "skill" && !location.isForeign ? "ownSkill" : "other"];
+      const start = readStart(real, "it", limit * 1024);
+      if (start.size > start.bytes.length) throw new KolkError(`it is over ${limit} KB`);
       return await readPromptFile(location, decodeText(start, "it").replaceAll("\r", "\n"));
     } catch (error) {
       return { ...location, reason: scrub(messageOf(error)).replace(/\.$/, "") };

@@ -10,6 +10,8 @@ export interface PromptLocation {
   /** The name of its folder or file. */
   label: string;
   path: string;
+  /** It is in another agent's folder. */
+  isForeign?: boolean;
 }
 
 export interface PromptFile extends PromptLocation {
