@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { marked, type Token } from "marked";
 import { FLAG_LIST, spellingsOf, VERB_NAMES } from "../src/cli/flags.ts";
-import { DEFAULT_COMMANDS } from "../src/extensions/prompts/library.ts";
+import { COMMAND_ALIASES } from "../src/session/commands/groups.ts";
 import { BUILTIN_COMMANDS } from "../src/session/commands/registry.ts";
 import { CHECKOUT } from "./support/scratch.ts";
 
@@ -67,10 +67,10 @@ function sourceIn(folder: string): string {
 }
 
 Deno.test("every slash command that the docs name exists", () => {
-  const commands = [...BUILTIN_COMMANDS, ...DEFAULT_COMMANDS].map(({ name }) => `/${name}`);
+  const commands = [...BUILTIN_COMMANDS.map(({ name }) => name), ...COMMAND_ALIASES.keys()].map((name) => `/${name}`);
   const routes = Object.keys(JSON.parse(readFileSync(join(CHECKOUT, "docs/protocol/openapi.json"), "utf8")).paths);
-  // These are system folders, a path in a server's address, and the command of an example file.
-  const others = ["/etc", "/tmp", "/usr", "/v1", "/test"];
+  // These are system folders, paths in a server's address, and examples of the user's own commands.
+  const others = ["/etc", "/tmp", "/usr", "/v1", "/responses", "/messages", "/test", "/mcp__server__prompt"];
   assertAllExist(
     (snippet) => matches(snippet, /(?:^|-p ["']?)(\/[a-z][\w-]*)(?=$|[\s"'])/g),
     (name) => [...commands, ...routes, ...others].includes(name),

@@ -35,7 +35,18 @@ export async function contextDepsFor(root: string, env: Environment, settings: S
   const places = { ...paths, ...workspace, ownFiles: [], env, realPath };
   const resolver = pathResolverFor(workspace, () => ({ tier: "ask", rules: [], places }), store.db.path);
   const git = new Git(workspace.root, env);
-  return { store, paths, settings, env, resolver, git, scrub: scrubberFor({}), warn: console.error };
+  return {
+    store,
+    paths,
+    settings,
+    env,
+    resolver,
+    git,
+    scrub: scrubberFor({}),
+    warn: console.error,
+    onLocating(): void {},
+    admitMention: () => Promise.reject(new Error("No mentions here.")),
+  };
 }
 
 export function locatorWith(deps: ContextDeps, index: CodeIndex): CodeLocator {

@@ -1,6 +1,6 @@
 import type { ContextRequest } from "../context/context_provider.ts";
 import { isWithdrawal } from "../context/project_notes.ts";
-import { dirname, join } from "../platform/paths.ts";
+import { join } from "../platform/paths.ts";
 import { type Attachment, attachmentsOf, type ToolMessage } from "../protocol/messages.ts";
 import { outputLimit } from "../tools/output.ts";
 import type { RepairedCall } from "../tools/pipeline/repair.ts";
@@ -9,12 +9,6 @@ import { messageTokens, requestTokens, thresholds } from "./compaction/token_cou
 import type { AgentServices, ModelSetup } from "./services.ts";
 import type { Turn } from "./turn.ts";
 
-const FILE_TOOLS = ["read", "write", "edit"];
-
-/** This goes into the latest message, so that the start of the prompt stays cached. */
-const PLAN_ONLY =
-  "For this message, only read and change nothing. Answer with a short numbered plan that names the files.";
-
 export interface UserInput {
   words: string;
   attached: Attachment[];
@@ -22,7 +16,7 @@ export interface UserInput {
 
 /** Leaves the history ready for the model's reply: after the prompt, or after what a continued turn has so far. */
 export function storePrompt(turn: Turn, { words, attached }: UserInput = { words: turn.prompt, attached: [] }): void {
-  const { id, history, plan, continued, readOnlyInstruction = PLAN_ONLY } = turn;
+  const { id, history, plan, continued, readOnlyInstruction } = turn;
   if (continued) history.prepareToContinue(id);
   else history.appendPrompt(id, plan ? `${words}\n\n${readOnlyInstruction}` : words, attached);
 }
@@ -67,13 +61,13 @@ export class ContextAttacher {
     return { words, attached: this.#announce([...given, ...attached]) };
   }
 
-  /** Adds the notes of the folders that the call was the first to touch. */
-  forResult({ name, args: { path } }: RepairedCall, result: ToolMessage): ToolMessage {
+  /** Adds the notes of the files and folders that the call was the first to touch. */
+  forResult({ args: { path } }: RepairedCall, result: ToolMessage): ToolMessage {
     const { services: { context, resolver }, setup: { model } } = this;
     const named = result.ok && typeof path === "string" ? tryOrUndefined(() => resolver.resolve(path)) : undefined;
     const touched = [
-      ...named ? [FILE_TOOLS.includes(name) ? dirname(named) : named] : [],
-      ...result.changed.map((changed) => dirname(join(resolver.workspace.root, changed))),
+      ...named ? [named] : [],
+      ...result.changed.map((changed) => join(resolver.workspace.root, changed)),
     ];
     const notes = this.#announce(touched.length ? context.forPaths(touched, this.#listener) : []);
     const images = attachmentsOf(result).map((image): Attachment =>

@@ -189,6 +189,15 @@ export function promptAfter(
   return last && last.role !== "assistant" ? [{ role: "assistant", text: NO_REPLY, calls: [] }, prompt] : [prompt];
 }
 
+/** Leaves out a last reply whose calls do not all have a result yet. */
+export function withoutOpenRound(messages: readonly Message[]): readonly Message[] {
+  const index = messages.findLastIndex(({ role }) => role !== "tool");
+  const last = messages[index];
+  return last?.role === "assistant" && last.calls.length > messages.length - index - 1
+    ? messages.slice(0, index)
+    : messages;
+}
+
 function summaryBefore(next: Message | undefined, summary: string): Message[] {
   const told: Message = { role: "user", text: `Summary of our conversation so far:\n${summary}` };
   return next?.role === "user" ? [told, { role: "assistant", text: "Understood.", calls: [] }] : [told];

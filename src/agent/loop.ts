@@ -231,7 +231,7 @@ class AgentLoop {
     if (this.#rounds++ < this.#roundsAllowed) return undefined;
     const reason = `The turn has used its ${plural(this.#roundsAllowed, "tool round")}.`;
     if (await this.#confirm(`${reason} Continue?`, "Continue")) return void (this.#roundsAllowed += this.#roundLimit);
-    const advice = "Continue with 'kolk -r', or raise --effort or agent.maxToolIterations.";
+    const advice = "Continue with 'kolk -r', or raise --max-rounds.";
     return { why: "max_iterations", cause: "rounds", reason, advice };
   }
 

@@ -2,6 +2,7 @@ import type { Features } from "../config/features.ts";
 import type { Settings } from "../config/schema.ts";
 import type { ContextProvider } from "../context/context_provider.ts";
 import type { Workspace } from "../platform/workspace.ts";
+import type { Mode } from "../protocol/choices.ts";
 import type { Attachment, PromptPrefix } from "../protocol/messages.ts";
 import type { Model } from "../providers/model.ts";
 import type { Policy } from "../safety/policy.ts";
@@ -38,6 +39,7 @@ export interface AgentServices {
   /** Overrides the model's own temperature. */
   temperature: number | undefined;
   prompts: {
+    prefix(mode: Mode): PromptPrefix;
     /** Starts the tools. Returns the frozen prefix, and what has been added since it was frozen. */
     prepare(turn: Turn, model: Model): Promise<{ prefix: PromptPrefix; news: Attachment[] }>;
   };

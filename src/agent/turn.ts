@@ -26,7 +26,7 @@ export interface Turn {
   /** kolk wrote the prompt as an order to change code, so it need not ask whether it is a question. */
   isOrder?: boolean;
   /** Replaces the instruction to plan, for a read-only turn that should end with something else. */
-  readOnlyInstruction?: string;
+  readOnlyInstruction: string;
   history: History;
   hooks: Pick<Hooks, "prompt" | "stop" | "compact"> | undefined;
   /** What hooks and the front end have attached to the prompt. */

@@ -34,6 +34,10 @@ export class TurnState {
   model: string | undefined;
   /** A skill has said that the turn is a conversation, so a reply without calls is a complete answer. */
   isDialogue: boolean;
+  /** The turn may change nothing, although the session is not in plan mode. */
+  readonly isReadOnly: boolean;
+  /** Hears steering as it is typed, while subagents run. */
+  onSteering: ((text: string) => void) | undefined;
   /** The user has already agreed to the project's check. */
   wantsCheck = false;
   /** How many candidate fixes have been tested. */
@@ -53,10 +57,19 @@ export class TurnState {
   #limit: string | undefined;
 
   /** `mode` may differ from the session's, and decides which tools the model has. */
-  constructor(public mode: Mode, given: { model?: string; grants?: Rule[]; isDialogue?: boolean } = {}) {
+  constructor(
+    public mode: Mode,
+    given: { model?: string; grants?: Rule[]; isDialogue?: boolean; isReadOnly?: boolean } = {},
+  ) {
     this.model = given.model;
     this.grants = [...given.grants ?? []];
     this.isDialogue = given.isDialogue ?? false;
+    this.isReadOnly = given.isReadOnly ?? false;
+  }
+
+  steer(text: string): void {
+    this.steering.push(text);
+    this.onSteering?.(text);
   }
 
   get signal(): AbortSignal {

@@ -24,6 +24,7 @@ export interface Invocation {
   oneShot: boolean;
   plain: boolean;
   format: Format;
+  outputSchema: string | undefined;
   timeoutSeconds: number | undefined;
   trustProject: boolean;
   session: SessionOptions;
@@ -52,12 +53,13 @@ export function parseArguments(argv: readonly string[]): Invocation {
   const rest = withoutLonePromptFlag(argv);
   const { given, words } = readTokens([...rest]);
   const last = (name: FlagName): string | undefined => given.get(name)?.at(-1);
-  const oneShot = given.has("prompt") || rest.length < argv.length;
+  const resumes = given.has("resume") || given.has("continue");
+  const oneShot = given.has("prompt") || given.has("output-schema") || rest.length < argv.length;
   if (given.has("prompt") && words.length) {
     const shown = containsKey(`${last("prompt")} ${words.join(" ")}`) ? HIDDEN : words[0];
     throw usageError(`Unexpected argument "${shown}". Put the whole prompt in quotes after -p.`);
   }
-  if (given.has("resume") && given.has("session")) throw usageError("-r and --session cannot be used together.");
+  if (resumes && given.has("session")) throw usageError("-r and --session cannot be used together.");
 
   const choice = <T extends string>(name: FlagName, choices: readonly T[]): T | undefined => {
     const word = last(name);
@@ -73,11 +75,11 @@ export function parseArguments(argv: readonly string[]): Invocation {
       `Invalid value "${word}" for --${name}. Expected a number ${min ? "above zero" : "of dollars"}, such as 2.5.`,
     );
   };
-  const count = (name: FlagName, max: number): number | undefined => {
+  const count = (name: FlagName, max: number, min = 0): number | undefined => {
     const word = last(name);
     if (word === undefined) return undefined;
-    if (/^\d+$/.test(word) && Number(word) <= max) return Number(word);
-    throw usageError(`Invalid value "${word}" for --${name}. Expected a whole number from 0 to ${max}.`);
+    if (/^\d+$/.test(word) && Number(word) >= min && Number(word) <= max) return Number(word);
+    throw usageError(`Invalid value "${word}" for --${name}. Expected a whole number from ${min} to ${max}.`);
   };
   const id = last("session");
   const action = actionOf(given, oneShot, words);
@@ -93,10 +95,11 @@ export function parseArguments(argv: readonly string[]): Invocation {
     oneShot,
     plain: given.has("plain"),
     format: choice("output-format", FORMATS) ?? "text",
+    outputSchema: last("output-schema"),
     timeoutSeconds: amount("timeout", Number.MIN_VALUE),
     trustProject: given.has("trust-project"),
     session: {
-      resume: id ? { id } : given.has("resume") ? "latest" : undefined,
+      resume: id ? { id } : resumes ? "latest" : undefined,
       model: modelOn(last("base-url"), last("model")),
       baseUrl: last("base-url"),
       mode: choice("mode", MODES),
@@ -105,6 +108,9 @@ export function parseArguments(argv: readonly string[]): Invocation {
       allow: given.get("allow"),
       sandbox: given.has("sandbox"),
       maxCost: amount("max-cost", 0),
+      maxRounds: count("max-rounds", 100_000, 1),
+      addedDirs: given.get("add-dir"),
+      appendedPrompt: given.get("append-system-prompt")?.join("\n\n"),
       debug: given.has("debug"),
     },
     serve: {

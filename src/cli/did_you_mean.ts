@@ -1,7 +1,8 @@
 // Catches words such as `version` or `stats`, which are meant for kolk and should not be sent to a model.
 import { usageError } from "../protocol/errors.ts";
 import { containsKey } from "../protocol/key_redaction.ts";
-import { BUILTIN_COMMANDS, COMMAND_SYNONYMS, isTypoOf } from "../session/commands/registry.ts";
+import { COMMAND_ALIASES, COMMAND_SYNONYMS } from "../session/commands/groups.ts";
+import { BUILTIN_COMMANDS, isTypoOf } from "../session/commands/registry.ts";
 import { VERB_NAMES } from "./flags.ts";
 
 const CLI_EQUIVALENTS = new Map([
@@ -40,7 +41,8 @@ export function rejectMistypedCommand(words: readonly string[]): void {
  */
 export function slashCommandHint(words: readonly string[], flag?: string): string | undefined {
   const [word = "", second, third] = words.map((each) => each.toLowerCase());
-  const command = BUILTIN_COMMANDS.find(({ name }) => name === (COMMAND_SYNONYMS.get(word) ?? word));
+  const meant = COMMAND_SYNONYMS.get(word) ?? COMMAND_ALIASES.get(word) ?? word;
+  const command = BUILTIN_COMMANDS.find(({ name }) => name === meant);
   if (!command) return undefined;
   const { name, usage = "" } = command;
   const actions: string[] = usage.replace(/<[^>]*>/g, "").match(/[\w-]+/g) ?? [];

@@ -13,7 +13,7 @@ export const VERBS = {
   sessions: "list sessions with their state and cost",
   serve: "start a server for scripts, editors, browsers and phones",
   uninstall: "remove kolk and its data, after confirmation",
-  help: "print help for kolk or for one command, such as 'kolk help undo'",
+  help: "print help; 'kolk help all' and 'kolk help undo' say more",
 } as const;
 export type Verb = keyof typeof VERBS;
 
@@ -33,6 +33,7 @@ export interface Flag {
 const FLAGS = {
   "prompt": { short: "p", value: "text", help: "run one turn and exit; piped input is appended, and - waits for it" },
   "resume": { short: "r", help: "resume the latest session in this directory" },
+  "continue": { short: "c", help: "alias for --resume" },
   "session": { short: "s", value: "id", help: "resume the session with this id" },
   "model": { short: "m", value: "name", help: "model to use (default: an installed model that supports tools)" },
   "base-url": {
@@ -43,11 +44,15 @@ const FLAGS = {
   "effort": { short: "e", value: "level", choices: EFFORTS, help: "effort level (default: medium)" },
   "permission": { short: "P", value: "tier", choices: TIERS, help: "permission tier (default: ask)" },
   "allow": { value: "rule", help: "allow matching tool calls in this run, such as 'bash(git *)'; can be repeated" },
+  "add-dir": { value: "path", help: "treat another directory like the project; can be repeated" },
   "sandbox": { help: "run commands in a sandbox that limits writes to the project and hides credentials" },
   "trust-project": { help: "trust the project's .kolk/settings.json for this run" },
-  "max-cost": { value: "usd", help: "stop when the cost reported by the server reaches this amount" },
+  "max-cost": { value: "usd", help: "stop when the cost reaches this amount" },
+  "max-rounds": { value: "number", help: "stop a turn after this many rounds of tool calls" },
   "timeout": { value: "seconds", help: "stop a one-shot run after this many seconds" },
   "output-format": { value: "format", choices: FORMATS, help: "format of stdout (default: text)" },
+  "output-schema": { value: "file", help: "run one turn, and answer with JSON that conforms to this JSON Schema" },
+  "append-system-prompt": { value: "text", help: "add this text to the system prompt for this run" },
   "plain": { help: "use the line-based interface instead of the full screen" },
   "debug": { help: "log every event to a file, and print its path" },
   "host": {

@@ -3,6 +3,7 @@ import { Command, Help } from "commander";
 import { BUILD, describeBuild } from "../platform/build_info.ts";
 import { type KolkError, messageOf, usageError } from "../protocol/errors.ts";
 import type { CommandHelp } from "../session/client.ts";
+import { COMMAND_ALIASES, COMMAND_GROUPS, slashNames } from "../session/commands/groups.ts";
 import { BUILTIN_COMMANDS } from "../session/commands/registry.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 import type { UnknownFlag } from "./arguments.ts";
@@ -28,6 +29,8 @@ const USAGE_ROWS: readonly Row[] = [
   ["kolk -r", "resume the latest session in this directory"],
 ];
 
+const USUAL_FLAGS = ["model", "permission", "effort", "allow", "output-format"];
+
 const EXIT_MEANINGS: Record<keyof typeof EXIT, string> = {
   ok: "success",
   failed: "the turn failed, or the project's check still fails",
@@ -48,16 +51,46 @@ export function printHelp({ invocation: { words, completions }, terminal }: Laun
 /** `topic` is a command of either kind, or a flag without its dashes. */
 export function helpText(topic?: string, columns = WIDTH.max): string {
   const width = Math.min(Math.max(columns, WIDTH.min), WIDTH.max);
-  return `${(topic ? sectionsOn(topic) : allSections()).map((section) => draw(section, width)).join("\n\n")}\n`;
+  return `${
+    (!topic ? overview() : topic.toLowerCase() === "all" ? allSections() : sectionsOn(topic)).map((section) =>
+      draw(section, width)
+    ).join("\n\n")
+  }\n`;
+}
+
+function introduction(): Section[] {
+  return [
+    [`${ABOUT}\nkolk ${describeBuild(BUILD)}. Copyright the kolk authors. Licence: MIT.`],
+    ["Usage:", [...USAGE_ROWS, ...VERB_NAMES.map(verbRow)]],
+  ];
+}
+
+/** Describes what is needed every day, and only names the rest. */
+function overview(): Section[] {
+  const [[, daily] = ["", []], ...others] = COMMAND_GROUPS;
+  const described = BUILTIN_COMMANDS.filter(({ name }) => daily.includes(name));
+  const [usual, rare] = [true, false].map((isUsual) =>
+    FLAG_LIST.filter(({ name, verb }) => !verb && USUAL_FLAGS.includes(name) === isUsual)
+  );
+  return [
+    ...introduction(),
+    ["Slash commands (in a session, or after -p):", [
+      ...described.map(({ name, summary }): Row => [`/${name}`, summary]),
+      ...others.map(([title, names]): Row => [title, slashNames(names)]),
+    ]],
+    ["Options:", [...usual!.map(flagRow), ["More", rare!.map(({ name }) => `--${name}`).join(" ")]]],
+  ];
 }
 
 function allSections(): Section[] {
   return [
-    [`${ABOUT}\n\nkolk ${describeBuild(BUILD)}\nCopyright the kolk authors. Licence: MIT.`],
-    ["Usage:", [...USAGE_ROWS, ...VERB_NAMES.map(verbRow)]],
+    ...introduction(),
     [optionsHeading(undefined), flagRows(undefined)],
     ...VERB_NAMES.flatMap(optionsOf),
-    ["Slash commands (in a session, or after -p):", BUILTIN_COMMANDS.map(slashRow)],
+    ...COMMAND_GROUPS.map(([title, names]): Section => [
+      `Slash commands, ${title.toLowerCase()}:`,
+      BUILTIN_COMMANDS.filter(({ name }) => names.includes(name)).map(slashRow),
+    ]),
     ["Exit codes:", Object.entries(EXIT_MEANINGS).map(([name, text]) => [`${EXIT[name as keyof typeof EXIT]}`, text])],
   ];
 }
@@ -65,7 +98,8 @@ function allSections(): Section[] {
 function sectionsOn(topic: string): Section[] {
   const word = topic.toLowerCase();
   const verb = VERB_NAMES.find((name) => name === word);
-  const slash = BUILTIN_COMMANDS.find(({ name }) => name === word.replace(/^\//, ""));
+  const bare = word.replace(/^\//, "");
+  const slash = BUILTIN_COMMANDS.find(({ name }) => name === (COMMAND_ALIASES.get(bare)?.split(" ")[0] ?? bare));
   const flags = verb ? [] : FLAG_LIST.filter(({ name }) => name === word);
   if (!verb && !slash && !flags.length) {
     throw usageError("Unknown command. 'kolk help' lists the commands; to send a prompt, put it in quotes after -p.");

@@ -1,4 +1,5 @@
 import type { TurnOutcome } from "../protocol/events.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Prints the result for `--output-format json`. A run can end in several ways at once, and only the first counts. */
@@ -8,8 +9,12 @@ export class JsonResult {
 
   constructor(private readonly terminal: Terminal) {}
 
-  print(outcome: TurnOutcome): void {
-    if (!this.#printed) this.terminal.print(`${JSON.stringify({ session: this.session, ...outcome })}\n`);
+  /** With `hasSchema`, the result of a turn that reached its end is JSON. */
+  print(outcome: TurnOutcome, hasSchema = false): void {
+    const isParsed = hasSchema && (outcome.status === "ok" || outcome.status === "needs_approval");
+    const structured_output = isParsed ? tryOrUndefined(() => JSON.parse(outcome.result)) : undefined;
+    const json = JSON.stringify({ session: this.session, ...outcome, structured_output });
+    if (!this.#printed) this.terminal.print(`${json}\n`);
     this.#printed = true;
   }
 }

@@ -34,9 +34,18 @@ export async function runOnce(launch: Launch): Promise<number> {
     return exitCode;
   };
   try {
+    const outputSchema = invocation.outputSchema === undefined
+      ? undefined
+      : (await import("../session/output_schema.ts")).readOutputSchema(invocation.outputSchema);
     const prompt = await readPrompt(invocation.prompt, (message) => terminal.note(`kolk: ${message}`, "yellow"), halt);
     const code = await withHost(launch, attended, async (host) => {
-      const session = await host.openSession({ ...invocation.session, attended, oneShot: true, servesPages: true });
+      const session = await host.openSession({
+        ...invocation.session,
+        outputSchema,
+        attended,
+        oneShot: true,
+        servesPages: true,
+      });
       if (jsonResult && invocation.session.resume) jsonResult.session = session.id;
       return await runPrompt(launch, session, prompt, { attended, halt, host });
     }, halt);
@@ -84,7 +93,7 @@ async function runPrompt(
     await session.close();
   }
   if (badUsage) return EXIT.usage;
-  if (outcome) jsonResult?.print(outcome);
+  if (outcome) jsonResult?.print(outcome, launch.invocation.outputSchema !== undefined);
   return outcome && EXIT[outcome.status];
 }
 

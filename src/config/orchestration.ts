@@ -9,7 +9,7 @@ export function orchestrationSettings(
   return { ...set, maxConcurrent: set.maxConcurrent ?? 3 };
 }
 
-/** Whether a turn in this mode has the `subagent` tool. In code mode, a large model has it by default. */
-export function mayDelegate(mode: Mode, settings: Settings, isLargeModel = false): boolean {
-  return mode === "agent" || (mode === "code" && (orchestrationSettings(settings).enabled ?? isLargeModel));
+/** Whether a turn in this mode has the `subagent` tool. `byDefault` applies to code mode. */
+export function mayDelegate(mode: Mode, settings: Settings, byDefault = false): boolean {
+  return mode === "agent" || (mode === "code" && (orchestrationSettings(settings).enabled ?? byDefault));
 }

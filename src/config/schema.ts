@@ -42,6 +42,7 @@ const orchestration = section({
   maxConcurrent: count,
   subagentMaxIterations: count,
   defaultModel: name,
+  approvals: z.enum(["refuse", "ask"]),
 });
 
 const sandbox = section({
@@ -139,6 +140,8 @@ export const settingsSchema = section({
     apiKeyEnv: z.optional(name),
   }),
   diagnostics: flag,
+  keybindings: z.record(z.string(), z.union([name, z.array(name)], 'expected keys such as "ctrl+o"')),
+  vim: flag,
   theme: name,
   check: z.union([name, z.literal(false)], "expected a command or false"),
 });

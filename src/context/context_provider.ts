@@ -65,12 +65,13 @@ export class ContextProvider {
   }
 
   codeLocator(): CodeLocator {
-    const { resolver, git, env, scrub } = this.deps;
+    const { resolver, git, env, scrub, onLocating } = this.deps;
     return this.#locator ??= new CodeLocator({
       resolver,
       git,
       env,
       scrub,
+      onLocating,
       queryIndex: (...request) => this.#queryIndex(...request),
     });
   }

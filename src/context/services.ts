@@ -16,4 +16,8 @@ export interface ContextDeps {
   git: Git;
   scrub: Scrub;
   warn(message: string): void;
+  /** Reports what a search for code is looking at, and "" at its end. */
+  onLocating(text: string): void;
+  /** Throws unless this real path outside the project may be read. It may ask the user. */
+  admitMention(path: string, signal: AbortSignal): Promise<void>;
 }

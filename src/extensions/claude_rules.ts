@@ -17,6 +17,9 @@ const TOOLS = new Map(
     task: "subagent",
     agent: "subagent",
     todowrite: "todo",
+    websearch: "web_search",
+    notebookedit: "notebook",
+    askuserquestion: "ask",
   }),
 );
 const TAKE_PATHS = ["read", "write", "edit", "list", "glob", "grep"];
@@ -27,9 +30,15 @@ const TAKE_PATHS = ["read", "write", "edit", "list", "glob", "grep"];
  */
 export function translateRule(effect: Rule["effect"], written: string, base = ""): Translation {
   const [, name = written, inside] = /^([\w-]+)\s*\((.*)\)$/s.exec(written.trim()) ?? [];
-  const tool = TOOLS.get(name.toLowerCase()) ?? name.toLowerCase().trim();
+  const tool = toolNameOf(name);
   const pattern = inside && (TAKE_PATHS.includes(tool) ? pathPattern(inside, base) : inside.replace(/^domain:/, ""));
   return attempt(written, `${effect} ${tool.startsWith("mcp__") ? name : tool}${pattern ? `(${pattern})` : ""}`);
+}
+
+/** Returns kolk's name for the tool in `WebFetch` or `Bash(git *)`. */
+export function toolNameOf(written: string): string {
+  const name = written.replace(/^([\w-]+)\s*\(.*\)$/s, "$1").toLowerCase().trim();
+  return TOOLS.get(name) ?? name;
 }
 
 /** In kolk the last matching rule wins, so deny rules come last. `native` rules are already in kolk's syntax. */

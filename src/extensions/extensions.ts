@@ -9,7 +9,7 @@ import type { ToolSource } from "../tools/toolbox.ts";
 import type { ExtensionConfig, ExtensionDeps } from "./services.ts";
 import type { Hooks } from "./hooks/hooks.ts";
 import type { McpServers } from "./mcp/servers.ts";
-import { type AvailableExtensions, type ExtensionPrompt, extensionPrompt } from "./prompt_section.ts";
+import { agentKey, type AvailableExtensions, type ExtensionPrompt, extensionPrompt } from "./prompt_section.ts";
 import { PromptLibrary } from "./prompts/library.ts";
 import type { PromptFile } from "./prompts/prompt_file.ts";
 import { skillTool } from "./prompts/skill_tool.ts";
@@ -131,6 +131,8 @@ export class Extensions implements ToolSource {
         .map(({ prefix, tools }) => ({ prefix, tools: tools.map((tool) => tool.spec()) })),
       skills: this.#skills.filter(({ file, tool }) => file.scope !== "built-in" && !known.has(tool.name))
         .map(({ tool }) => ({ ...tool.spec(), description: scrub(tool.spec().description) })),
+      agents: (this.deps.mayDelegate() ? this.library.agents : []).filter((agent) => !known.has(agentKey(agent)))
+        .map(({ name, description }) => ({ name, description: scrub(description) })),
     };
   }
 

@@ -5,6 +5,7 @@ import type { Message } from "../protocol/messages.ts";
 import type { Policy } from "../safety/policy.ts";
 import type { Scrub } from "../safety/scrubber.ts";
 import type { KeyHandle } from "../safety/secrets/key_handle.ts";
+import type { ModelCatalogCache } from "../store/model_tables.ts";
 import type { Log } from "../store/turn_log.ts";
 import type { Shell } from "../tools/shell/shell.ts";
 import type { PathResolver } from "../tools/tool.ts";
@@ -33,6 +34,10 @@ export interface ExtensionDeps {
   messages(): readonly Message[];
   warn(message: string): void;
   notice(message: string): void;
+  /** Whether the model has the `subagent` tool. */
+  mayDelegate(): boolean;
+  /** Keeps values between sessions. */
+  cache: Pick<ModelCatalogCache, "get" | "set">;
   halt(reason: string): void;
   /** Makes the running turn a conversation, in which a reply needs no calls. */
   startDialogue(): void;

@@ -8,6 +8,7 @@ import { net } from "../store/snapshots/change.ts";
 import type { ToolOutput } from "../tools/tool.ts";
 import { listed, oneLine } from "../util/text.ts";
 import { hasCritic, reviewChange } from "./critic.ts";
+import { withCustomAgent } from "./custom_agent.ts";
 import { type Job, OrchestrationRun } from "./orchestration_run.ts";
 import { findPlanError, isLastWriter } from "./plan.ts";
 import type { TaskRouter } from "./routing/router.ts";
@@ -48,8 +49,9 @@ export class Orchestrator {
     await this.#prepared?.then((worktrees) => worktrees.close(), () => {});
   }
 
-  async run({ tasks, commands }: Plan, outputLimit: number): Promise<ToolOutput> {
+  async run({ tasks: given, commands }: Plan, outputLimit: number): Promise<ToolOutput> {
     const { turn, services } = this;
+    const tasks = given.map((task) => withCustomAgent(task, services.agents));
     const problem = findPlanError(tasks, { maxTasks: EFFORT_LIMITS[turn.effort].tasks, readOnly: turn.plan });
     turn.log("planner_decision", { via: "plan", tasks: tasks.length, accepted: !problem });
     if (problem) throw new KolkError(`The plan was not run. ${problem} Then send it again.`);
@@ -81,7 +83,11 @@ export class Orchestrator {
           if (mayCheck && writes(task)) constraints.push(`The tests run with \`${check}\`.`);
           const [bytes, { cwd }] = [ceiling.bare.window, services.workspace];
           const input = taskPrompt({ task, inputs, request: turn.prompt, constraints, bytes, cwd });
-          return runner.run(job, { typed: "Do one task.", input }, mayCheck && isLastWriter(task, tasks));
+          return runner.run(
+            job,
+            { typed: "Do one task.", input },
+            mayCheck && isLastWriter(task, tasks) && task.custom?.mayUse("bash") !== false,
+          );
         },
       });
     };

@@ -2,9 +2,11 @@ import type { CheckSetup } from "../agent/check/check_runner.ts";
 import type { RequestContext } from "../agent/side_request.ts";
 import type { ChangeTracker } from "../agent/undo/change_tracker.ts";
 import type { Settings } from "../config/schema.ts";
+import type { PromptFile } from "../extensions/prompts/prompt_file.ts";
 import type { Workspace } from "../platform/workspace.ts";
 import type { Tier } from "../protocol/choices.ts";
 import type { EventBody, TurnOutcome } from "../protocol/events.ts";
+import type { UserPrompter } from "../protocol/user_prompter.ts";
 import type { Model } from "../providers/model.ts";
 import type { Route } from "../providers/registry.ts";
 import type { Policy } from "../safety/policy.ts";
@@ -12,6 +14,7 @@ import type { Rule } from "../safety/rules.ts";
 import type { RunTable } from "../store/runs.ts";
 import type { Change } from "../store/snapshots/change.ts";
 import type { TaskRouter } from "./routing/router.ts";
+import type { CustomAgent } from "./task.ts";
 import type { WorktreeManager } from "./worktrees/worktree_manager.ts";
 
 export interface SubagentOptions {
@@ -25,6 +28,9 @@ export interface SubagentOptions {
   network: boolean;
   checks: boolean;
   temperature?: number;
+  custom?: CustomAgent;
+  /** Set if the user wants to be asked for the task's approvals. */
+  approve?: UserPrompter["approve"];
   tracker: ChangeTracker;
   overBudget(): string | undefined;
   onEvent(event: EventBody): void;
@@ -41,6 +47,8 @@ export interface SubagentResult extends TurnOutcome {
   /** The provider's fault or limit, if the model's server failed. */
   providerError?: string;
   checkOutput?: string;
+  /** The commands that a rule or the user refused. */
+  refused: string[];
 }
 
 /** A separate session that runs one task. */
@@ -48,6 +56,8 @@ export interface Subagent {
   session: string;
   /** If `model` is given, the subagent continues its earlier work on that model. */
   run(prompt: TaskPrompt, signal: AbortSignal, model?: string): Promise<SubagentResult>;
+  /** Passes on what the user has typed. */
+  steer(text: string): void;
   close(): Promise<void>;
 }
 
@@ -56,6 +66,7 @@ export interface OrchestrationServices {
   workspace: Workspace;
   settings: Settings;
   runs: RunTable;
+  agents: readonly PromptFile[];
   check: CheckSetup;
   tracker: ChangeTracker;
   policy(): Policy;

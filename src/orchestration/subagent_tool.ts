@@ -24,6 +24,7 @@ export function planSchema(): z.ZodMiniType<RawPlan> {
     kind: z.optional(z.enum(TASK_KINDS)),
     after: z.optional(z.array(id)),
     model: z.optional(z.string()),
+    agent: z.optional(z.string()),
   });
   return z.object({
     tasks: z.array(task),

@@ -8,6 +8,14 @@ export interface Task {
   /** The ids of the tasks that this one depends on. */
   after: string[];
   model?: string;
+  /** The name of a custom subagent. */
+  agent?: string;
+  custom?: CustomAgent;
+}
+
+export interface CustomAgent {
+  instructions: string;
+  mayUse(tool: string): boolean;
 }
 
 export function writes({ kind }: Pick<Task, "kind">): boolean {

@@ -1,6 +1,7 @@
 import type { CheckSetup } from "../agent/check/check_runner.ts";
 import { checkHere, commandLine } from "../agent/check/project_check.ts";
 import type { Turn } from "../agent/turn.ts";
+import { orchestrationSettings } from "../config/orchestration.ts";
 import type { Tier } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { parseReference } from "../providers/model_reference.ts";
@@ -30,7 +31,7 @@ export class TaskPermissions {
 
   constructor(
     private readonly turn: Pick<Turn, "user" | "signal" | "state">,
-    private readonly services: Pick<OrchestrationServices, "policy" | "check">,
+    private readonly services: Pick<OrchestrationServices, "policy" | "check" | "settings">,
   ) {}
 
   get tier(): Tier {
@@ -61,7 +62,9 @@ export class TaskPermissions {
       call: "",
       tool: "subagent",
       summary: "permissions for this run",
-      reason: "The run gets these permissions and will not ask again. Anything else that needs approval is refused.",
+      reason: orchestrationSettings(this.services.settings).approvals === "ask"
+        ? "The run gets these permissions. Its tasks will ask for anything else."
+        : "The run gets these permissions and will not ask again. Anything else that needs approval is refused.",
       view: { kind: "text", text: lines.join("\n") },
     }, signal);
     if (answer.decision === "deny") {

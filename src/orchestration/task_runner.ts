@@ -140,9 +140,13 @@ function withNote(result: TaskResult, sentence: string): TaskResult {
 }
 
 function toTaskResult(
-  { status, result, reason, cause, check, files_changed }: SubagentResult,
+  { status, result, reason, cause, check, files_changed, refused }: SubagentResult,
   readOnly: boolean,
 ): TaskResult {
+  if (status === "ok" && refused.length && !readOnly) {
+    const note = `Refused: ${listed(refused.map((command) => `\`${command}\``), 3)}.`;
+    return { status: "failed", result, changed: [], note, isPartial: true };
+  }
   // A check that the task could not run is left to the turn, which can prompt.
   const neededApproval = status === "needs_approval" && cause !== "check";
   const isRed = cause === "check" && check?.state === "red";

@@ -1,9 +1,12 @@
 import { KolkError } from "../protocol/errors.ts";
+import { imageTypeOf } from "../util/images.ts";
 import { type Environment, ON_WINDOWS } from "./environment.ts";
 import { join } from "./paths.ts";
 import { findSh } from "./programs.ts";
 import { runInForeground } from "./terminal.ts";
 import { launchOf } from "./windows/programs.ts";
+
+const CLIPBOARD_MS = 5000;
 
 /** Opens the text in `$VISUAL` or `$EDITOR`, and returns the edited text. */
 export async function editInEditor(text: string, env: Environment): Promise<string> {
@@ -67,4 +70,37 @@ export async function copyToClipboard(text: string, env: Environment): Promise<b
     }
   }
   return false;
+}
+
+const WINDOWS_IMAGE = "$image = Get-Clipboard -Format Image; $png = New-Object IO.MemoryStream; " +
+  "$image.Save($png, 'Png'); [Convert]::ToBase64String($png.ToArray())";
+
+/** Returns the clipboard's image as a PNG, or undefined if there is none or no program to read it. */
+export async function imageFromClipboard(env: Environment): Promise<Uint8Array | undefined> {
+  const asText = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).trim();
+  const readers: { when: unknown; argv: [string, ...string[]]; decode?(output: Uint8Array): Uint8Array }[] = [
+    {
+      when: Deno.build.os === "darwin",
+      argv: ["osascript", "-e", "the clipboard as «class PNGf»"],
+      decode: (output) => Uint8Array.fromHex(asText(output).replace(/^«data PNGf|»$/g, "")),
+    },
+    { when: env.WAYLAND_DISPLAY, argv: ["wl-paste", "--type", "image/png"] },
+    { when: env.DISPLAY, argv: ["xclip", "-selection", "clipboard", "-target", "image/png", "-out"] },
+    {
+      when: ON_WINDOWS || env.WSL_DISTRO_NAME,
+      argv: ["powershell.exe", "-NoProfile", "-Command", WINDOWS_IMAGE],
+      decode: (output) => Uint8Array.fromBase64(asText(output)),
+    },
+  ];
+  for (const { argv: [program, ...args], decode } of readers.filter(({ when }) => when)) {
+    try {
+      const options = { args, env, clearEnv: true, stdin: "null", signal: AbortSignal.timeout(CLIPBOARD_MS) } as const;
+      const { stdout } = await new Deno.Command(program, options).output();
+      const image = decode?.(stdout) ?? stdout;
+      if (imageTypeOf(image)) return image;
+    } catch {
+      // This program is not installed, but the next one may be.
+    }
+  }
+  return undefined;
 }

@@ -130,6 +130,20 @@ export class Git {
     );
   }
 
+  async untrackedFiles(): Promise<string[] | undefined> {
+    return (await this.#git("ls-files", "-z", "--others", "--exclude-standard"))?.split("\0").filter(Boolean);
+  }
+
+  /** Returns the id of the commit that a name such as `HEAD~2` or `v1.0` stands for. */
+  async commitOf(name: string): Promise<string | undefined> {
+    return (await this.#git("rev-parse", "--verify", "--end-of-options", `${name}^{commit}`))?.trim();
+  }
+
+  /** What a first commit is compared with. Its id depends on the repository's hash function. */
+  async emptyTree(): Promise<string> {
+    return (await this.#git("hash-object", "-t", "tree", "/dev/null"))?.trim() ?? "";
+  }
+
   async subjects(range: string): Promise<string | undefined> {
     return (await this.#git("log", "--no-show-signature", "--reverse", "--format=- %s", range, "--"))?.trim();
   }

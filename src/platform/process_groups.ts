@@ -147,9 +147,13 @@ export class ProcessGroups implements ProcessGroupManager {
 function groupOf({ id, output, exited }: HeldProcess): ProcessGroup {
   let gone = false;
   const kill = (pid: number, signal: Deno.Signal | 0): boolean => succeeds(() => Deno.kill(pid, signal));
+  let hasExited = false;
+  exited.then(() => hasExited = true, () => {});
   const alive = (): boolean => {
     // The result is latched, because the system may reuse the id.
-    gone ||= !kill(-id, 0) && !processesInSession(id).length;
+    // A signal also reaches a zombie, which Linux's process table tells apart.
+    const maySignal = (): boolean => !(hasExited && Deno.build.os === "linux") && kill(-id, 0);
+    gone ||= !maySignal() && !processesInSession(id).length;
     return !gone;
   };
   const signalAll = (signal: Deno.Signal): void => [-id, ...processesInSession(id)].forEach((pid) => kill(pid, signal));

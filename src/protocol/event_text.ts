@@ -40,3 +40,21 @@ export function describeTaskEnd(
 export function describeReading({ read, total }: EventData<"prompt.progress">): string {
   return `reading the prompt, ${Math.floor(100 * read / total)}% of ${total} tokens`;
 }
+
+/** Starts a note in a command's output. The exit code follows. */
+export const PIPELINE_NOTE = "An earlier command in the pipeline exited with code";
+
+export const TODO_HEADING = "Todo list:";
+
+export interface TodoItem {
+  state: "done" | "current" | "open";
+  text: string;
+}
+
+/** Returns the list that a call's result shows, if it is the todo tool's. */
+export function todoItemsIn(tool: string, output: string): TodoItem[] | undefined {
+  if (!["todo", "use"].includes(tool) || !output.startsWith(TODO_HEADING)) return undefined;
+  return [...output.matchAll(/^\[([x> ])\] (.*)$/gm)].map(([, mark, text = ""]) => (
+    { state: mark === "x" ? "done" : mark === ">" ? "current" : "open", text }
+  ));
+}

@@ -86,6 +86,8 @@ export const eventData = {
   "reasoning.delta": z.object({ text }),
   /** The server has read this many tokens of the prompt's uncached part. Only llama-server reports it. */
   "prompt.progress": z.object({ read: z.int(), total: z.int() }),
+  /** What kolk is looking at while it locates code, and "" when it has finished. Only the full screen gets it. */
+  "context.progress": z.object({ text }),
   "tool.requested": z.object({ id: text, name: text, args: z.record(text, z.unknown()), summary: text }),
   "tool.started": z.object({ id: text }),
   "tool.output": z.object({ id: text, text }),

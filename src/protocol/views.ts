@@ -25,6 +25,7 @@ export const effect = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("exit") }),
   z.object({ kind: z.literal("copy"), text: z.string() }),
   z.object({ kind: z.literal("mouse") }),
+  z.object({ kind: z.literal("vim") }),
   // The conversation has been replaced. `draft` is the prompt of the undone turn.
   z.object({ kind: z.literal("reload"), draft: z.optional(z.string()) }),
   // Runs `argv` in the foreground, with the variables in `without` removed from its environment. The slash command

@@ -14,6 +14,8 @@ import type { Vendor } from "./vendors/vendor.ts";
 
 /** A connected model as its server provides it, before `wrapModel` adds workarounds. */
 export interface Connection {
+  /** Neither the server nor the catalog knows the window. */
+  isWindowAssumed?: boolean;
   bare: Model;
   /** Set if the server may be able to continue a reply that kolk has started. */
   completer?: Completer;

@@ -17,6 +17,9 @@ const PLANNING: Verdict = {
   reason: "This turn is for planning, so it may only read. Put the step into your plan, and answer with the plan.",
 };
 
+const WHAT_ONLY_READS = "A command counts as reading only if it is one such as cat, grep or git diff, stays in the " +
+  "project, and has no wildcard in a file name. The grep and glob tools take wildcards.";
+
 const OFFLINE: Verdict = {
   outcome: "deny",
   rule: "subagent_network",
@@ -31,7 +34,9 @@ export async function judge(tool: string, access: Access, policy: Policy): Promi
   const mayChange = access.kind === "write" || access.kind === "command" || access.kind === "mcp";
   if (usual.outcome === "deny" || !mayChange) return usual;
   const planned = await judgeByRules(tool, access, { tier: "ask", rules: PLAN_RULES, places: policy.places });
-  return planned.outcome === "allow" ? usual : { ...PLANNING, reason: policy.readOnlyReason ?? PLANNING.reason };
+  if (planned.outcome === "allow") return usual;
+  const reason = policy.readOnlyReason ?? PLANNING.reason;
+  return { ...PLANNING, reason: access.kind === "command" ? `${reason} ${WHAT_ONLY_READS}` : reason };
 }
 
 async function judgeByRules(tool: string, access: Access, policy: Policy): Promise<Verdict> {

@@ -49,6 +49,8 @@ export interface Policy {
   plan?: boolean;
   /** The refusal to use when `plan` is set for a reason other than planning. */
   readOnlyReason?: string;
+  /** The calls are those of a subagent. */
+  isTask?: boolean;
   /** Whether a subagent may use the network. */
   network?: boolean;
   /** Commands run in the sandbox, and the user has allowed all sandboxed commands. */

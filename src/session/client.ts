@@ -10,6 +10,8 @@ export interface CommandHelp {
   name: string;
   usage?: string;
   summary: string;
+  /** The job that it belongs to. An alias has none. */
+  group?: string;
 }
 
 /** What a front end can look up. Nothing here changes the session. */

@@ -39,7 +39,7 @@ export class InputDispatcher {
     }
     if (!steers || !turns.running) return await this.start({ prompt, ...rest });
     if (relayed) emit("notice", { message: `Message from another client: ${prompt}` });
-    turns.running.steering.push(this.services.secrets.maskTyped(prompt));
+    turns.running.steer(this.services.secrets.maskTyped(prompt));
   }
 
   async command(
@@ -97,8 +97,8 @@ export class InputDispatcher {
       interactive: options.interactive ?? false,
       servesPages: options.servesPages ?? false,
       emit(type, data): void {
-        // Usage is normally recorded by a turn, and a command has none.
-        if (type === "usage.reported") store.sessions.addUsage(state.id, data as Usage);
+        // Usage is recorded by the running turn, if there is one.
+        if (type === "usage.reported" && !session.runningTurn()) store.sessions.addUsage(state.id, data as Usage);
         session.emit(type, data);
       },
       progress: (text) => session.emit("command.progress", { name, text }),
@@ -109,6 +109,7 @@ export class InputDispatcher {
         if (relayed) session.emit("warning", { message: relayedWarning(line) });
       },
       betweenTurns: (work) => this.turns.between(work),
+      afterTurn: (change) => this.turns.afterTurn(change),
     };
   }
 

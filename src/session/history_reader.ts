@@ -4,7 +4,7 @@ import type { MessageNode } from "../store/messages.ts";
 import type { Store } from "../store/store.ts";
 import { summarizeCall } from "../tools/pipeline/call_summary.ts";
 import type { SessionReader } from "./client.ts";
-import { allCommands } from "./commands/registry.ts";
+import { listCommands } from "./commands/registry.ts";
 
 const MAX_PROMPTS = 500;
 
@@ -15,7 +15,7 @@ export function readerFor(
   library?: PromptLibrary,
 ): SessionReader {
   return {
-    commands: () => allCommands(library?.files ?? []).map(({ name, usage, summary }) => ({ name, usage, summary })),
+    commands: () => listCommands(library?.files ?? []),
     transcript: () => asEvents(store, session.id, store.messages.lineage(store.sessions.get(session.id)?.head ?? null)),
     prompts: () => store.checkpoints.promptsIn(session.project, MAX_PROMPTS),
     files,

@@ -12,10 +12,12 @@ import type { SessionRecord } from "../store/sessions.ts";
 import { Store } from "../store/store.ts";
 import { type Clock, WALL_CLOCK } from "../util/time.ts";
 import type { SessionClient } from "./client.ts";
+import type { Settings } from "../config/schema.ts";
 import { type Configuration, configure, reloadUserSettings, type TrustOptions, withServers } from "./configuration.ts";
 import type { SessionOptions } from "./options.ts";
 import type { PoolOptions } from "./serving/session_pool.ts";
 import type { SessionService } from "./serving/session_service.ts";
+import { resolveAddedDirs, withRunOptions } from "./run_options.ts";
 import { Session } from "./session.ts";
 
 export interface HostOptions extends TrustOptions {
@@ -46,14 +48,20 @@ export class SessionHost {
     return new SessionHost(options, paths, configuration, store);
   }
 
-  async openSession(options: SessionOptions): Promise<SessionClient> {
+  async openSession(given: SessionOptions): Promise<SessionClient> {
+    const from = { cwd: this.options.cwd, home: this.paths.home };
+    const options = { ...given, addedDirs: resolveAddedDirs(given.addedDirs ?? [], from) };
     const flagRules = (options.allow ?? []).map((text) => parseRule(text, "flag"));
     // An earlier session may have added a server or a rule.
     if (this.#hasOpened) this.configuration = await reloadUserSettings(this.paths, this.configuration);
     this.#hasOpened = true;
     const found = options.resume && this.#find(options.resume);
     const base = found ? await this.#configurationFor(found) : this.configuration;
-    const configuration = { ...withServers(base, options.mcpServers), rules: [...base.rules, ...flagRules] };
+    const configuration = {
+      ...withServers(base, options.mcpServers),
+      rules: [...base.rules, ...flagRules],
+      settings: withRunOptions(base.settings, options),
+    };
     const { env, clock = WALL_CLOCK, addresses = {} } = this.options;
     const init = { env, clock, addresses, paths: this.paths, store: this.store, configuration, options };
     if (!found) return new Session(init);
@@ -74,6 +82,11 @@ export class SessionHost {
       lock.release();
       throw error;
     }
+  }
+
+  /** The settings of the full-screen interface. */
+  get interfaceSettings(): Pick<Settings, "keybindings" | "vim"> {
+    return this.configuration.settings;
   }
 
   /** Every stored session, newest first. */

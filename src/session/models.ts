@@ -12,6 +12,7 @@ import { ProviderRegistry, type Route } from "../providers/registry.ts";
 import { scrubbedModel } from "../providers/scrubbed_model.ts";
 import { allowsDiscovery, chooseSource, type ServerSource } from "../providers/server_settings.ts";
 import type { Scrub } from "../safety/scrubber.ts";
+import { tryOrUndefined } from "../util/attempt.ts";
 import { CallFailures } from "./call_failures.ts";
 import type { SessionState } from "./state.ts";
 
@@ -97,6 +98,7 @@ export class SessionModels {
     if (!this.deps.runningTurn()) await this.releaseRetired();
     const { server, id, reference, billing } = connected.route;
     if (!this.override) state.connected(isLadderStep(this.#wanted()) ? state.choices.lastModel : reference);
+    if (connected.route.isWindowAssumed) this.#noteAssumedWindow(connected.route);
     if (billing === "local") state.tryWrite(() => store.windows.noteLocalUse());
     // The profile is read each time, so that a new one applies from the next turn on.
     const saved = features.has("profile") ? store.profiles.get(server, id) : undefined;
@@ -107,6 +109,14 @@ export class SessionModels {
       connected.configured = { profile, model: wrapModel(connected.route, saved, options, features, store.catalogs) };
     }
     return connected.configured.model;
+  }
+
+  #noteAssumedWindow({ server, id, bare: { window } }: Route): void {
+    const { store, notice } = this.deps;
+    if (!tryOrUndefined(() => store.isFirstNotice(`assumed window of ${id} at ${server}`))) return;
+    notice(
+      `${server} does not report the window of ${id}, so kolk assumes ${window} tokens. To correct that, set num_ctx under its name in models.options.`,
+    );
   }
 
   onEvent(event: EventBody): void {

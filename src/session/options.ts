@@ -17,6 +17,14 @@ export interface SessionOptions {
   sandbox?: boolean;
   /** In US dollars, for all the turns of this run. */
   maxCost?: number;
+  /** Overrides the limit of tool rounds in a turn. */
+  maxRounds?: number;
+  /** Directories that are treated like the project. */
+  addedDirs?: string[];
+  /** Text for the end of the system prompt. */
+  appendedPrompt?: string;
+  /** A JSON Schema that each answer must conform to. */
+  outputSchema?: Record<string, unknown>;
   /** Whether somebody is there to answer approvals and questions. */
   attended?: boolean;
   /** The session stays open after a turn, so a paused turn can resume automatically. `interactive` implies this. */

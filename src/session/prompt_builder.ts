@@ -13,8 +13,11 @@ import type { Store } from "../store/store.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { Clock } from "../util/time.ts";
 import type { SessionModels } from "./models.ts";
+import type { SessionOptions } from "./options.ts";
+import { addedInstructions } from "./run_options.ts";
 
 export interface PromptBuilderDeps {
+  init: { options: SessionOptions };
   sessionId: string;
   store: Store;
   toolbox: Toolbox;
@@ -40,14 +43,13 @@ export class PromptBuilder {
   prefix(mode: Mode): PromptPrefix {
     const { store, sessionId: session, models } = this.deps;
     const kind = promptKind(mode, models);
-    return store.sessions.prefix(session, kind) ?? this.#fresh(kind);
+    return this.#forThisRun(store.sessions.prefix(session, kind) ?? this.#fresh(kind));
   }
 
   async prepare({ mode, signal, emit }: Turn, model: Model): Promise<{ prefix: PromptPrefix; news: Attachment[] }> {
     const { store, sessionId: session, extensions, models } = this.deps;
     const kind = promptKind(mode, models);
     const hasTools = kind !== "chat" && kind !== "guided";
-    await extensions.refresh();
     const servers = hasTools && extensions.hasServers ? await extensions.servers() : undefined;
     await servers?.start(signal);
     if (kind === "guided" && extensions.hasServers && !this.#warnedAboutMcp) {
@@ -58,7 +60,7 @@ export class PromptBuilder {
     const frozen = store.sessions.prefix(session, kind);
     if (frozen) {
       return {
-        prefix: frozen,
+        prefix: this.#forThisRun(frozen),
         news: hasTools ? [...extensions.announceNew(frozen, model.window), ...this.#changedFacts(frozen)] : [],
       };
     }
@@ -72,7 +74,12 @@ export class PromptBuilder {
         `The model looks up the rest, which would cost ${costOf(rest)} tokens.`;
       if (rest.length) emit("notice", { message });
     }
-    return { prefix, news: [] };
+    return { prefix: this.#forThisRun(prefix), news: [] };
+  }
+
+  #forThisRun(prefix: PromptPrefix): PromptPrefix {
+    const added = addedInstructions(this.deps.init.options);
+    return added ? { ...prefix, system: `${prefix.system}\n\n${added}` } : prefix;
   }
 
   #fresh(kind: PromptKind): PromptPrefix {

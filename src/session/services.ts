@@ -18,12 +18,14 @@ import { Git } from "../platform/git.ts";
 import type { Lock } from "../platform/lock.ts";
 import { realPath, resolve } from "../platform/paths.ts";
 import type { Workspace } from "../platform/workspace.ts";
+import type { Mode } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
 import type { Emit } from "../protocol/events.ts";
 import type { UserPrompter } from "../protocol/user_prompter.ts";
 import type { ProviderDeps } from "../providers/provider.ts";
 import type { Policy, PolicyPaths } from "../safety/policy.ts";
-import type { Rule } from "../safety/rules.ts";
+import { literalPath } from "../safety/glob.ts";
+import { parseRule, type Rule } from "../safety/rules.ts";
 import { OWN_SECRETS, type Scrub } from "../safety/scrubber.ts";
 import { REJECTED_TESTS, SEEN_FILES } from "../store/session_facts.ts";
 import type { SessionRecord } from "../store/sessions.ts";
@@ -37,7 +39,7 @@ import type { ProjectFiles } from "../tools/files/project_files.ts";
 import type { EditOptions } from "../tools/files/rewrite_file.ts";
 import { SeenFiles } from "../tools/files/seen_files.ts";
 import { pathResolverFor } from "../tools/path_resolver.ts";
-import { KeptApprovals } from "../tools/pipeline/permission_gate.ts";
+import { KeptApprovals, PermissionGate } from "../tools/pipeline/permission_gate.ts";
 import { PermissionRules } from "../tools/pipeline/permission_rules.ts";
 import { type PipelineDeps, ToolPipeline } from "../tools/pipeline/pipeline.ts";
 import { Quotas } from "../tools/pipeline/quotas.ts";
@@ -54,6 +56,7 @@ import { SessionLogs } from "./logs.ts";
 import { SessionModels } from "./models.ts";
 import type { SessionOptions } from "./options.ts";
 import { PromptBuilder } from "./prompt_builder.ts";
+import { addedDirRules } from "./run_options.ts";
 import { SessionSecrets } from "./secrets.ts";
 import { SessionState } from "./state.ts";
 import { SessionChangeTracker } from "./change_tracking.ts";
@@ -92,6 +95,7 @@ export interface SessionCallbacks {
 }
 
 const TASK_ONLY_READS = "This task may only read. Put the step into your report.";
+const TURN_ONLY_READS = "This turn may only read. Describe the change in your answer instead.";
 const LEAD_ONLY_READS = "In agent mode you only read. Have a task do this, by calling subagent.";
 
 /**
@@ -249,17 +253,39 @@ export class SessionServices implements AgentServices {
     this.workingDirectory.update();
     const { init: { subagent }, state: { settings: { tier, plan } }, places, git } = this;
     const { allowsCommands: confined, fileBounds: sandbox } = this.shell.sandbox;
-    const { grants = [], bans = [] } = this.session.runningTurn() ?? {};
+    const { grants = [], bans = [], isReadOnly } = this.session.runningTurn() ?? {};
     // Later rules win, so a grant never overrides a deny, and no rule of the user's lifts a ban.
     const rules = [
       ...this.extensions.grants,
       ...this.savedOutput.grants,
+      ...addedDirRules(this.init.options, tier),
       ...grants,
       ...subagent?.rules ?? this.rules.all,
       ...bans,
     ];
-    const ofTask = subagent && { network: subagent.options.network, readOnlyReason: TASK_ONLY_READS };
-    return { tier, plan, rules, places, confined, sandbox, git: (args) => git.query(args), ...ofTask };
+    const ofTask = subagent && { isTask: true, network: subagent.options.network, readOnlyReason: TASK_ONLY_READS };
+    const ofTurn = isReadOnly && { plan: true, readOnlyReason: TURN_ONLY_READS };
+    return { tier, plan, rules, places, confined, sandbox, git: (args) => git.query(args), ...ofTask, ...ofTurn };
+  };
+
+  readonly onLocating = (text: string): void => {
+    if (this.init.options.interactive) this.session.emit("context.progress", { text });
+  };
+
+  /** A mention of a file outside the project needs the same approval as reading it. */
+  readonly admitMention = async (path: string, signal: AbortSignal): Promise<void> => {
+    const { policy, approvals, session } = this;
+    const turn = session.runningTurn();
+    await new PermissionGate({
+      call: { id: "", name: "read", summary: `attach ${path}` },
+      policy,
+      approvals,
+      user: session.user(),
+      signal,
+      onDecision: (outcome, via) =>
+        this.logs.forTurn(turn?.id ?? "")("gate_decision", { iteration: 0, toolName: "read", outcome, via }),
+    }).admit({ access: { kind: "read", path } });
+    turn?.grants.push(parseRule(`allow read(${literalPath(path)})`, "kept"));
   };
 
   readonly #reviewSyntax: EditOptions["review"] = async (file, signal) =>
@@ -280,6 +306,13 @@ export class SessionServices implements AgentServices {
     });
     return await this.#diagnostics.review(change, context);
   };
+
+  /** In code mode, subagents are offered by default to a large model, and to any with tools if there are custom ones. */
+  mayDelegate(mode: Mode): boolean {
+    const { settings, models, extensions } = this;
+    const hasCustom = extensions.library.agents.length > 0 && !models.guided && !models.last?.vendor;
+    return mayDelegate(mode, settings, models.isLarge || hasCustom);
+  }
 
   /** Ends what the tools have started, apart from commands. */
   async closeTools(): Promise<void> {
@@ -322,18 +355,18 @@ export class SessionServices implements AgentServices {
     const editing = { scrub, seen, fillIn, review, tolerant: this.features.has("edits") };
     const toolbox = builtinTools(shell, store, { id: state.id, project: this.workspace.root }, editing);
     const writingTurn = (): string | undefined =>
-      state.settings.plan || init.subagent ? undefined : session.runningTurn()?.id;
+      this.policy().plan || init.subagent ? undefined : session.runningTurn()?.id;
     toolbox.defer(memoryTool(this.context.memories, writingTurn));
     if (this.settings.webSearch) toolbox.defer(webSearchTool(this.settings.webSearch, this.env));
+    const mayUse = init.subagent?.options.custom?.mayUse;
+    if (mayUse) toolbox.keepOnly(mayUse);
     return toolbox;
   }
 
   /** Between turns the tool is only described, as when the prompt is measured. Subagents do not nest. */
   #subagentTools(): Tool[] {
     const turn = this.session.runningTurn();
-    if (
-      this.init.subagent || !mayDelegate(turn?.mode ?? this.state.settings.mode, this.settings, this.models.isLarge)
-    ) return [];
+    if (this.init.subagent || !this.mayDelegate(turn?.mode ?? this.state.settings.mode)) return [];
     const refuse = (): Promise<never> => Promise.reject(new KolkError("Subagents work only within a turn."));
     return [turn?.subagentTool ?? (this.#idleSubagentTool ??= subagentTool(refuse))];
   }
@@ -357,6 +390,8 @@ export class SessionServices implements AgentServices {
       notice,
       env: subagent?.env ?? without(this.env, OWN_SECRETS),
       maskKey: (key) => this.secrets.conceal(key),
+      mayDelegate: () => this.#subagentTools().length > 0,
+      cache: this.store.catalogs,
       halt: (reason) => runningTurn()?.cancel(reason),
       startDialogue: () => void Object.assign(runningTurn() ?? {}, { isDialogue: true }),
       log: (type, fields) => this.logs.forTurn(runningTurn()?.id ?? "")(type, fields),

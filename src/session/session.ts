@@ -2,6 +2,7 @@ import type { Subagent, SubagentOptions } from "../orchestration/services.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import { asKolkError, KolkError } from "../protocol/errors.ts";
 import type { Emit, EventBody, EventData } from "../protocol/events.ts";
+import type { UserPrompter } from "../protocol/user_prompter.ts";
 import { pauseOf } from "../store/pauses.ts";
 import type { Store } from "../store/store.ts";
 import { startTimer } from "../util/time.ts";
@@ -36,7 +37,8 @@ export class Session implements SessionClient {
     const services = this.#services = new SessionServices(init, {
       emit: this.#emit,
       runningTurn: () => this.#turns?.running,
-      user: () => options.attended && !this.#unattended ? this.#questions : undefined,
+      user: () =>
+        options.attended && !this.#unattended ? this.#questions : onlyApproving(init.subagent?.options.approve),
       spent: () => this.#turns.spent,
       spawn: (subagent) => this.#spawn(subagent),
     });
@@ -194,6 +196,12 @@ export class Session implements SessionClient {
     const request = pausedTurn(this.init.store, this.id);
     if (request && !this.#closed) await this.#dispatcher.start(request);
   }
+}
+
+/** A task may ask for approval, but its questions are dismissed. */
+function onlyApproving(approve: SubagentOptions["approve"]): UserPrompter | undefined {
+  const dismiss = (): Promise<null> => Promise.resolve(null);
+  return approve && { approve, choose: dismiss, askSecret: dismiss };
 }
 
 const POLL_MS = 200;

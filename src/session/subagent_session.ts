@@ -25,6 +25,8 @@ export class SubagentDriver implements Subagent {
   #limit: string | undefined;
   #isChecking = false;
   #checkOutput: string | undefined;
+  readonly #commands = new Map<string, string>();
+  readonly #refused = new Set<string>();
   readonly #changed = new Set<string>();
 
   constructor(
@@ -38,10 +40,19 @@ export class SubagentDriver implements Subagent {
   onEvent({ type, data }: EventBody): void {
     if (type === "provider.limit") this.#limit = data.kind;
     if (type === "check.started") this.#isChecking = true;
+    if (type === "tool.requested" && data.name === "bash") {
+      this.#commands.set(data.id, data.summary.replace(/^bash /, ""));
+    }
+    const refused = type === "tool.finished" && data.status === "refused" && this.#commands.get(data.id);
+    if (refused) this.#refused.add(refused);
     if (type !== "tool.finished" || !this.#isChecking) return;
     this.#isChecking = false;
     // Of several checks, the one that fails is the most informative.
     if (data.status !== "ok") this.#checkOutput = data.output;
+  }
+
+  steer(text: string): void {
+    this.turns.running?.steer(text);
   }
 
   async run({ typed, input }: TaskPrompt, signal: AbortSignal, model?: string): Promise<SubagentResult> {
@@ -64,6 +75,7 @@ export class SubagentDriver implements Subagent {
       files_changed: [...this.#changed],
       providerError: this.#limit ?? fault,
       checkOutput: this.#checkOutput,
+      refused: [...this.#refused],
     };
   }
 }
@@ -76,14 +88,22 @@ export function subagentInit(
   const { env, paths, store, clock, addresses, configuration } = parent;
   const { effort, sandbox } = state.settings;
   const { rules, places } = policy();
-  const { workspace, tier, model, grants = [], network } = options;
+  const { workspace, tier, model, grants = [], network, custom } = options;
   return {
     env,
     paths,
     store,
     clock,
     addresses,
-    options: { baseUrl: state.choices.baseUrl, model, mode: "code", effort, tier, sandbox },
+    options: {
+      baseUrl: state.choices.baseUrl,
+      model,
+      mode: "code",
+      effort,
+      tier,
+      sandbox,
+      appendedPrompt: custom?.instructions,
+    },
     configuration: {
       ...configuration,
       workspace,
@@ -97,10 +117,20 @@ export function subagentInit(
       secrets,
       gguf: models.gguf,
       project: places.root,
-      rules: [...grants, ...rules].flatMap((rule) => [rule, ...rebased(rule, places, workspace.root)]),
+      rules: [...grants, ...rules, ...denialsFor(custom)].flatMap((
+        rule,
+      ) => [rule, ...rebased(rule, places, workspace.root)]),
       env: environmentFor(shell.env, network),
     },
   };
+}
+
+/** A vendor CLI has tools of its own, so a custom agent's limits are also stated as rules. */
+function denialsFor(custom: SubagentOptions["custom"]): Rule[] {
+  const kinds = [["bash"], ["write", "edit"], ["fetch", "web_search"]];
+  return kinds.filter((tools) => custom && !tools.some(custom.mayUse)).map(([tool]) =>
+    parseRule(`deny ${tool}`, "session")
+  );
 }
 
 function settingsFor({ checks, network }: SubagentOptions, settings: Settings, isSandboxed: boolean): Settings {

@@ -3,7 +3,7 @@ import type { RunTurn, Turn, TurnMiddleware } from "../agent/turn.ts";
 import type { TurnResult } from "../agent/turn_state.ts";
 import { withTrack } from "../agent/undo/change_tracker.ts";
 import { patchOf } from "../agent/undo/patch.ts";
-import { mayDelegate, orchestrationSettings } from "../config/orchestration.ts";
+import { orchestrationSettings } from "../config/orchestration.ts";
 import { Orchestrator } from "../orchestration/orchestrator.ts";
 import { plannedTurn } from "../orchestration/planned_turn.ts";
 import { TaskRouter } from "../orchestration/routing/router.ts";
@@ -61,10 +61,9 @@ export class Subagents {
   readonly withSubagents: TurnMiddleware = async (turn, next) => {
     // An agent-mode turn that needs no plan continues in code mode, and the tools and the policy must follow.
     const run: RunTurn = (inner) => (inner.state.mode = inner.mode, next(inner));
-    const { settings, models } = this.services;
     turn.state.mode = turn.mode;
     if (this.tries) return await new TriesRunner(turn, this.#depsFor(turn), this.tries).run();
-    return await (mayDelegate(turn.mode, settings, models.isLarge) ? this.#orchestrate(turn, run) : run(turn));
+    return await (this.services.mayDelegate(turn.mode) ? this.#orchestrate(turn, run) : run(turn));
   };
 
   async #orchestrate(turn: Turn, run: RunTurn): Promise<TurnResult> {
@@ -96,6 +95,7 @@ export class Subagents {
       check,
       policy,
       runs: store.runs,
+      agents: services.extensions.library.agents,
       // The checkpoint and the warnings of a subagent that works in the project itself belong to the parent's turn.
       tracker: withTrack(undo, (access, setting, run) => undo.track(access, { ...setting, emit }, run)),
       spawn: session.spawn,

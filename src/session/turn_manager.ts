@@ -1,11 +1,11 @@
 import { loopRunner } from "../agent/loop.ts";
+import { READ_ONLY_INSTRUCTIONS } from "../agent/read_only.ts";
 import { compose, type Turn, type TurnMiddleware, type TurnRunner } from "../agent/turn.ts";
 import { TurnState } from "../agent/turn_state.ts";
 import type { VendorRunners } from "../agent/vendor_cli/vendor_runner.ts";
 import { mayDelegate, orchestrationSettings } from "../config/orchestration.ts";
 import { isComplex } from "../orchestration/complexity.ts";
 import type { Mode } from "../protocol/choices.ts";
-import type { PromptAttachment } from "../protocol/commands.ts";
 import { asKolkError, KolkError, SessionBusyError, turnIsRunning } from "../protocol/errors.ts";
 import type { TurnOutcome } from "../protocol/events.ts";
 import { withoutSagaWord } from "../protocol/slash.ts";
@@ -17,12 +17,12 @@ import type { TurnCommand } from "./commands/command.ts";
 import type { Continuity } from "./continuity/continuity.ts";
 import type { EventLog } from "./event_log.ts";
 import type { InteractiveStatus } from "./interactive_status.ts";
+import { addedInstructions } from "./run_options.ts";
 import type { SessionServices } from "./services.ts";
 
 export type TurnRequest = Omit<TurnCommand, "kind"> & {
   /** What was piped in. */
   input?: string;
-  enclosed?: PromptAttachment[];
   /** The id of a failed turn that this one continues. */
   continues?: string;
   /** A model for this turn only. */
@@ -32,8 +32,7 @@ export type TurnRequest = Omit<TurnCommand, "kind"> & {
 /** The prompt as the model gets it, its typed part, the form that the user is shown, and that form unmasked. */
 type PromptTexts = Record<"prompt" | "typed" | "shown" | "raw", string>;
 
-const PLAN_ANSWERS = { later: "Not now", go: "Carry it out", more: "Keep planning" } as const;
-const ONLY_REPORT = "Only read, and change nothing.";
+const PLAN_ANSWERS = { go: "Carry it out", more: "Keep planning", later: "Not now" } as const;
 
 /** Takes each prompt to its receipt, one turn at a time. The work in between is done by a runner, inside middleware. */
 export class TurnManager {
@@ -44,6 +43,7 @@ export class TurnManager {
   #isHeld = false;
   #spent = 0;
   #vendors: VendorRunners | undefined;
+  readonly #afterTurn: (() => void)[] = [];
   readonly #warnedOf = new Set<string>();
 
   constructor(
@@ -75,7 +75,7 @@ export class TurnManager {
     const { signal } = this.#offer = new AbortController();
     const endsPlanning = plansOnce && !state.settings.plan;
     if (endsPlanning) state.choose({ plan: true });
-    const { plan } = state.settings;
+    const plan = state.settings.plan && !request.terms?.isReadOnly;
     const { status } = await this.run(request);
     if (endsPlanning) state.choose({ plan: false });
     // A one-shot session keeps its prompt as its title, so that scripts can find it.
@@ -106,13 +106,18 @@ export class TurnManager {
     }
   }
 
+  afterTurn(change: () => void): void {
+    if (this.#running) this.#afterTurn.push(change);
+    else change();
+  }
+
   async #run(request: TurnRequest): Promise<TurnOutcome> {
     const { state, store, scrub, undo, quotas, models, logs, notice, warn, session: { emit } } = this.services;
     const { resumption, fallback, tries, model, terms } = request;
     const texts = this.#maskSecrets(request);
     const turn = this.#running = new TurnState(state.settings.mode, { model, ...terms });
     const { tier: permission, mode: chosen } = state.settings;
-    const mode = tries ? chosen : this.#modeFor(request.prompt, turn.id);
+    const mode = tries || terms?.isReadOnly ? chosen : this.#modeFor(request.prompt, turn.id);
     turn.mode = tries ? "code" : mode;
     const { effort } = resumption?.pause ?? state.settings;
     emit("turn.started", { prompt: texts.shown, mode, effort, permission, ...resumption && { continued: true } });
@@ -137,6 +142,7 @@ export class TurnManager {
     logs.flush();
     this.#spent += turn.usage.cost_usd;
     this.#running = undefined;
+    for (const change of this.#afterTurn.splice(0)) state.tryWrite(change);
     const data = { ...outcome, reason: outcome.reason && scrub(outcome.reason) };
     this.events.add({ type: outcome.status === "interrupted" ? "turn.cancelled" : "turn.finished", data }, turn.id);
     return data;
@@ -148,12 +154,13 @@ export class TurnManager {
     const { prompt, typed, shown, raw } = texts;
     const { resumption, fallback, continues, tries, enclosed } = request;
     const { signal } = running;
-    const { plan } = state.settings;
+    const { isReadOnly } = running;
+    const plan = state.settings.plan || isReadOnly;
     // A continued turn keeps its id in the history, so that one /undo reverts all of it.
     const { turn: id, effort } = resumption?.pause ?? { ...state.settings, turn: continues ?? running.id };
     const prompter = user();
     rules.reload();
-    await shell.sandbox.verify();
+    await Promise.all([shell.sandbox.verify(), extensions.refresh()]);
 
     // Nothing is stored before the server address is validated and the hooks have passed the prompt. Bad usage must not
     // leave a session for -r to find, and a blocked prompt may contain a secret.
@@ -169,7 +176,10 @@ export class TurnManager {
     state.setActivity("running");
     const changesFiles = mode === "code" && !plan && !subagent && !tries;
     const checkpoint = resumption || continues ? undefined : shown;
-    await undo.beginTurn(id, checkpoint, changesFiles, { plan, piped: prompt.length - typed.length });
+    await undo.beginTurn(id, checkpoint, changesFiles, {
+      plan: plan && !isReadOnly,
+      piped: prompt.length - typed.length,
+    });
     // In a fresh worktree, git would only report that it is clean.
     if (places.root === (places.project ?? places.root)) context.beginTurn();
 
@@ -182,7 +192,7 @@ export class TurnManager {
       mode,
       effort,
       plan,
-      readOnlyInstruction: subagent && ONLY_REPORT,
+      readOnlyInstruction: READ_ONLY_INSTRUCTIONS[subagent || isReadOnly ? "report" : "plan"],
       history,
       hooks,
       context: [...fromHooks, ...attached],
@@ -199,11 +209,13 @@ export class TurnManager {
       const model = turn.model();
       runner = await this.#runnerFor(model);
       if (models.current) refuseUnenforceable(options.maxCost, models.current);
-      const text = maskInstructions(typed, models.current?.vendor !== undefined);
+      const isVendor = models.current?.vendor !== undefined;
+      // A vendor CLI has a system prompt of its own.
+      const texts = [maskInstructions(typed, isVendor), isVendor && addedInstructions(options)];
       return await next({
         ...turn,
         model: () => model,
-        context: [...turn.context, ...text ? [{ kind: "file", text } as const] : []],
+        context: [...turn.context, ...texts.flatMap((text) => text ? { kind: "file", text } as const : [])],
       });
     };
     // A subagent's parent decides where it continues after a limit.
@@ -211,6 +223,11 @@ export class TurnManager {
       ? this.continuity.withoutFailover
       : this.continuity.withFailover({ turn: id, prompt, shown, effort, plan }, resumption, fallback);
     const { outer, inner } = await this.#optionalMiddleware(texts, request, mode);
+    if (options.outputSchema) {
+      inner.unshift(
+        (await import("../agent/structured_answer.ts")).withStructuredAnswer(options.outputSchema, this.services),
+      );
+    }
     const run = compose([...outer, withFailover, withModel, ...inner], (turn) => runner.run(turn));
     return running.ended(await run(turn));
   }
@@ -218,7 +235,7 @@ export class TurnManager {
   /** Sagas and subagents are loaded only for the turns that use them. `outer` goes around the failover. */
   async #optionalMiddleware(
     { typed, shown }: PromptTexts,
-    { tries, resumption }: TurnRequest,
+    { tries, resumption, terms }: TurnRequest,
     mode: Mode,
   ): Promise<Record<"outer" | "inner", TurnMiddleware[]>> {
     const { services } = this;
@@ -234,17 +251,17 @@ export class TurnManager {
       inner.push(subagents.withSubagents);
     }
     // A chapter and an attempt are small already.
-    if (!inner.length && mode === "code" && services.features.has("steps") && isComplex(typed)) {
+    if (!inner.length && mode === "code" && services.features.has("steps") && !terms?.isReadOnly && isComplex(typed)) {
       inner.push((await import("../orchestration/stepwise_turn.ts")).inSteps(services));
     }
-    if (!outer.length) inner.push(this.#withSubagentsIfLarge);
+    if (!outer.length) inner.push(this.#withSubagentsIfUseful);
     return { outer, inner };
   }
 
   /** Whether the model is large is known only once it is connected, and a failover may change that. */
-  readonly #withSubagentsIfLarge: TurnMiddleware = async (turn, next) => {
+  readonly #withSubagentsIfUseful: TurnMiddleware = async (turn, next) => {
     const { services } = this;
-    if (!mayDelegate(turn.mode, services.settings, services.models.isLarge)) return await next(turn);
+    if (!services.mayDelegate(turn.mode)) return await next(turn);
     return await new (await import("./subagents.ts")).Subagents(services, undefined).withSubagents(turn, next);
   };
 
@@ -267,7 +284,7 @@ export class TurnManager {
     const wanted: Record<Safeguard, boolean> = {
       floor: true,
       scrubber: true,
-      plan,
+      plan: plan || this.#running?.isReadOnly === true,
       rules: (init.subagent?.rules ?? rules.all).some(({ effect }) => effect === "deny"),
       hooks: extensions.hasHooks,
       quotas: settings.security?.rateLimits?.enabled !== false,

@@ -15,8 +15,8 @@ export class Toolbox {
   extras: ToolSource | undefined;
   /** The tools that only some modes offer. */
   modeTools: () => Tool[] = () => [];
-  readonly #offered: Tool[] = [];
-  readonly #deferred: Tool[] = [];
+  #offered: Tool[] = [];
+  #deferred: Tool[] = [];
 
   offer(...tools: Tool[]): void {
     this.#offered.push(...tools);
@@ -24,6 +24,11 @@ export class Toolbox {
 
   defer(...tools: Tool[]): void {
     this.#deferred.push(...tools);
+  }
+
+  keepOnly(isWanted: (name: string) => boolean): void {
+    this.#offered = this.#offered.filter(({ name }) => isWanted(name));
+    this.#deferred = this.#deferred.filter(({ name }) => isWanted(name));
   }
 
   get deferred(): readonly Tool[] {

@@ -15,6 +15,8 @@ export class SessionActivity {
   turnStartedAt: number | undefined;
   isChecking = false;
   #phase: { what: string; since: number } | undefined;
+  /** The commands that the user runs beside a turn, which say nothing of what the turn is doing. */
+  readonly #ownCommands = new Set<string>();
   #firstWordAt: number | undefined;
 
   /** Undefined when there is nothing to wait for. */
@@ -48,6 +50,9 @@ export class SessionActivity {
         return this.#enter("waiting", now);
       case "prompt.progress":
         return void (this.#phase = { what: describeReading(data), since: this.#phase?.since ?? now });
+      case "context.progress":
+        if (this.turnStartedAt === undefined) return;
+        return void (this.#phase = { what: data.text || "waiting", since: data.text && this.#phase?.since || now });
       case "reasoning.delta":
       case "message.delta":
         this.#firstWordAt ??= now;
@@ -57,9 +62,14 @@ export class SessionActivity {
         return data.subagent ? undefined : this.#measure(data, now);
       case "check.started":
         return void (this.isChecking = true);
+      case "tool.requested":
+        if (data.name === "shell" && this.turnStartedAt !== undefined) this.#ownCommands.add(data.id);
+        return;
       case "tool.started":
+        if (this.#ownCommands.has(data.id)) return;
         return this.#enter(this.isChecking ? "checking" : "running", now);
       case "tool.finished":
+        if (this.#ownCommands.delete(data.id)) return;
         this.isChecking = false;
         return this.#enter(this.turnStartedAt === undefined ? undefined : "waiting", now);
       case "message.discarded":

@@ -7,9 +7,11 @@ import type { SessionOptions } from "../session/options.ts";
 import { oneLine, plural } from "../util/text.ts";
 import { startTimer } from "../util/time.ts";
 import { Composer } from "./composer/composer.ts";
+import { droppedFiles, insertFile, insertImage } from "./composer/dropped_files.ts";
 import { Picker } from "./dialogs/picker.ts";
 import { frameOf, TICK_MS } from "./frame.ts";
 import { KeyRouter } from "./key_router.ts";
+import { Keymap } from "./keybindings.ts";
 import { type AppCallbacks, SessionView } from "./session_view.ts";
 import { Canvas } from "./terminal/canvas.ts";
 import { Tty } from "./terminal/tty.ts";
@@ -35,25 +37,33 @@ export class App {
   readonly #highlighter = new Highlighter(() => (this.#view?.pane.layout.clear(), this.#changed()));
   readonly #composer = new Composer({
     commands: () => this.#view?.link.reader?.commands() ?? [],
-    files: () => this.#view?.link.files(Date.now()) ?? [],
+    files: () => this.#view?.link.files(Date.now()),
   }, (text) => this.#view?.submit(text));
-  readonly #keys = new KeyRouter(this.#composer, {
-    notify: (text) => this.#notify(text),
-    exit: () => this.exit(),
-    redraw: () => this.#tty?.clear(),
-    suspend: () => this.#tty?.suspend(),
-    openEditor: () => void this.#openEditor(),
-    changed: () => this.#changed(),
-  });
+  readonly #keymap: Keymap;
+  readonly #keys: KeyRouter;
   #tty: Tty | undefined;
   #view: SessionView | undefined;
   #notice: { text: string; until: number } | undefined;
+  #leftInQueue: string[] = [];
   #isPaintDue = false;
   #stopTimer: (() => void) | undefined;
   readonly #pages: PagesServer;
 
   constructor(private readonly init: AppOptions) {
     this.#pages = new PagesServer({ ...init, notify: (text) => this.#note("dim", text) });
+    const { keybindings, vim = false } = init.host.interfaceSettings;
+    this.#composer.usesVim = vim;
+    this.#keymap = new Keymap(keybindings);
+    this.#keys = new KeyRouter(this.#composer, this.#keymap, {
+      notify: (text) => this.#notify(text),
+      exit: () => this.exit(),
+      redraw: () => this.#tty?.clear(),
+      suspend: () => this.#tty?.suspend(),
+      openEditor: () => void this.#openEditor(),
+      pasteImage: () => void this.#pasteImage().catch((error) => this.#note("bad", asKolkError(error).message)),
+      dropFiles: (pasted) => this.#dropFiles(pasted),
+      changed: () => this.#changed(),
+    });
   }
 
   get isSuspended(): boolean {
@@ -68,10 +78,12 @@ export class App {
       cleared: () => this.#changed(),
     });
     tty.start();
+    for (const problem of this.#keymap.problems) this.#note("bad", problem);
     if (prompt) this.#view?.submit(prompt);
     await this.#ended.promise;
     const view = this.#view;
     this.#view = undefined;
+    this.#leftInQueue = view?.queued ?? [];
     this.#stopTimer?.();
     tty.restore();
     await view?.link.close();
@@ -85,7 +97,7 @@ export class App {
 
   /** The text that was typed but not sent. */
   get draft(): string {
-    return this.#composer.draft.expanded.trim();
+    return [...this.#leftInQueue, this.#composer.draft.expanded].join("\n").trim();
   }
 
   restoreTerminal(): void {
@@ -100,6 +112,7 @@ export class App {
       attended: true,
       interactive: true,
       servesPages: true,
+      patches: true,
       cleared,
     });
     const view = this.#view = new SessionView(session, this.#callbacks());
@@ -136,7 +149,8 @@ export class App {
     return {
       welcome: (cwd) => ({ kind: "welcome", version, directory: shortened(cwd) }),
       composer: this.#composer,
-      newPane: () => new TranscriptPane(this.#highlighter, (text) => this.#copy(text)),
+      keymap: this.#keymap,
+      newPane: () => new TranscriptPane(this.#highlighter, (text) => this.#copy(text), this.#keymap.label("unfold")),
       questionShown: () => this.#keys.guard.close(Date.now()),
       ring: () => this.#tty?.write("\x07"),
       changed: () => this.#changed(),
@@ -146,6 +160,13 @@ export class App {
         if (effect.kind === "copy") this.#copy(effect.text);
         if (effect.kind === "lend") this.#offerTerminal(effect, message);
         if (effect.kind === "pair") void this.#pair(effect);
+        if (effect.kind === "vim") {
+          this.#composer.usesVim = !this.#composer.usesVim;
+          this.#note(
+            "dim",
+            this.#composer.usesVim ? "Vim keys are on. To keep them, run /config set vim true" : "Vim keys are off.",
+          );
+        }
         if (effect.kind === "mouse") {
           this.#notify(this.#tty?.toggleMouse() ? "Mouse capture is on." : "Mouse capture is off; PgUp scrolls.");
         }
@@ -184,6 +205,25 @@ export class App {
     this.#changed();
   }
 
+  async #pasteImage(): Promise<void> {
+    const image = await (await import("../platform/desktop.ts")).imageFromClipboard(this.init.env);
+    if (!image) return this.#notify("Found no image in the clipboard. On Linux, this needs wl-paste or xclip.");
+    insertImage(this.#composer.draft, "", image);
+    this.#changed();
+  }
+
+  /** Within a command or a word, a path stays a path. */
+  #dropFiles(pasted: string): boolean {
+    const { draft, draft: { text, cursor } } = this.#composer;
+    const paths = /^[/!]/.test(text) || /\S/.test(text.charAt(cursor - 1)) ? undefined : droppedFiles(pasted);
+    try {
+      paths?.forEach((path) => insertFile(draft, path));
+    } catch (error) {
+      this.#note("bad", asKolkError(error).message);
+    }
+    return paths !== undefined;
+  }
+
   async #pair(request: PairingRequest): Promise<void> {
     try {
       const text = await this.#pages.pair(request);
@@ -217,9 +257,17 @@ export class App {
   #paint(now: number): void {
     const [tty, view] = [this.#tty, this.#view];
     if (!tty || !view) return;
-    const { pane, activity, dialog } = view;
+    const { pane, activity, dialog, queued } = view;
     if (this.#notice && this.#notice.until <= now) this.#notice = undefined;
-    const content = { pane, activity, dialog, composer: this.#composer, notice: this.#notice?.text };
+    const content = {
+      pane,
+      activity,
+      dialog,
+      queued,
+      keymap: this.#keymap,
+      composer: this.#composer,
+      notice: this.#notice?.text,
+    };
     const [theme, depth] = [activity.status?.theme ?? "kolkrabbi", colourDepth(this.init.env)];
     tty.show(frameOf(content, tty.size.columns, tty.size.rows, now), (style) => cellStyle(style, theme, depth));
     this.#scheduleRepaint(view, now);

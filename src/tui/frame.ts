@@ -2,6 +2,8 @@ import { timeOfDay } from "../util/time.ts";
 import type { SessionActivity } from "./activity.ts";
 import type { Composer } from "./composer/composer.ts";
 import type { Dialog } from "./dialogs/dialog.ts";
+import type { Keymap } from "./keybindings.ts";
+import { keyRows, queueRows, todoRows } from "./panels.ts";
 import type { Frame } from "./terminal/tty.ts";
 import { BLANK, clipped, type Role, type Row, type Span, span, widthOf } from "./text/row.ts";
 import type { TranscriptPane } from "./transcript/pane.ts";
@@ -13,22 +15,30 @@ export interface FrameContent {
   dialog: Dialog | undefined;
   /** A temporary message, such as "Copied." */
   notice: string | undefined;
+  queued: readonly string[];
+  keymap: Keymap;
 }
 
 const DROPDOWN_ROWS = 8;
+const TODO_ROWS = 7;
+const QUEUE_ROWS = 3;
 
-/** Lays out the screen from the top: transcript, activity, dialog, composer, and status or dropdown. */
+/** Lays out the screen from the top: transcript, todo list, activity, queue or dialog, composer, and status or dropdown. */
 export function frameOf(
-  { pane, composer, activity, dialog, notice }: FrameContent,
+  { pane, composer, activity, dialog, notice, queued, keymap }: FrameContent,
   width: number,
   height: number,
   now: number,
 ): Frame {
   const hasDraft = composer.draft.text !== "";
-  const dropdown = dialog ? [] : composer.dropdownRows(width, Math.min(DROPDOWN_ROWS, Math.floor(height / 3)));
+  const dropdown = dialog
+    ? []
+    : composer.draft.text === "?"
+    ? keyRows(keymap.help, width).slice(0, height - 5)
+    : composer.dropdownRows(width, Math.min(DROPDOWN_ROWS, Math.floor(height / 3)));
   const foot = dropdown.length ? dropdown : statusRows(activity, width, now).slice(0, Math.floor(height / 6));
   const placeholder = activity.turnStartedAt
-    ? "Type to steer this turn"
+    ? `Type to steer this turn · ${keymap.label("complete") ?? "no key"} queues it for afterwards`
     : "Ask for a change · / commands · @ files · ! shell";
   const draft = composer.frame(
     width,
@@ -39,8 +49,19 @@ export function frameOf(
   const doing = activitySpans(activity, now);
   const line = notice ? [...doing, span(`${doing.length ? "  " : ""}${notice}`, "accent")] : doing;
 
-  const above = asked ? [rule(width), ...asked.rows] : [{ spans: clipped(line, width) }];
-  const bottom = [...above, rule(width, activity.status?.title), ...draft.rows, rule(width), ...foot].slice(-height);
+  const todoHeight = activity.turnStartedAt ? Math.min(TODO_ROWS, Math.floor(height / 4)) : 1;
+  const above = asked ? [rule(width), ...asked.rows] : [
+    ...todoRows(pane.transcript.todo, width, todoHeight),
+    { spans: clipped(line, width) },
+    ...queueRows(queued, width, QUEUE_ROWS),
+  ];
+  const bottom = [
+    ...above,
+    rule(width, activity.status?.title),
+    ...draft.rows,
+    rule(width, composer.isInNormalMode ? "NORMAL" : undefined, "accent"),
+    ...foot,
+  ].slice(-height);
   const room = height - bottom.length;
   const transcript = pane.rows(width, Math.max(0, room - (asked ? 0 : 1)));
   // These hints depend on the transcript's height, which is known only now.

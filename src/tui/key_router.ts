@@ -1,7 +1,7 @@
 import { startTimer } from "../util/time.ts";
 import type { Composer } from "./composer/composer.ts";
 import { Picker } from "./dialogs/picker.ts";
-import { type Action, actionOf } from "./keybindings.ts";
+import type { Action, Keymap } from "./keybindings.ts";
 import type { SessionView } from "./session_view.ts";
 import type { Input } from "./terminal/input_decoder.ts";
 
@@ -11,6 +11,9 @@ export interface AppActions {
   redraw(): void;
   suspend(): void;
   openEditor(): void;
+  pasteImage(): void;
+  /** Returns false if the paste is not the paths of files. */
+  dropFiles(pasted: string): boolean;
   changed(): void;
 }
 
@@ -28,11 +31,11 @@ export class KeyRouter {
   #cancelledAt = -Infinity;
   #warmed: { view: SessionView; at: number } | undefined;
 
-  constructor(private readonly composer: Composer, private readonly app: AppActions) {}
+  constructor(private readonly composer: Composer, private readonly keymap: Keymap, private readonly app: AppActions) {}
 
   handle(input: Input, view: SessionView, now: number): void {
     const { composer, app, guard } = this;
-    const action = actionOf(input);
+    const action = this.keymap.actionOf(input);
     const armed = this.#armed;
     this.#armed = undefined;
     this.#releaseHeld(input, now);
@@ -47,6 +50,11 @@ export class KeyRouter {
       now - armed.at < TWICE_MS[action];
     const wasEmpty = !composer.draft.text;
     if (action === "deleteOrQuit" && wasEmpty) return view.isAsking ? undefined : app.exit();
+    if (input.kind === "paste" && app.dropFiles(input.text)) return;
+    if (action === "up" && wasEmpty && view.unqueue()) return;
+    if (action === "complete" && view.isBusy && !composer.isCompleting && !wasEmpty) {
+      return view.enqueue(composer.stash());
+    }
     if (composer.handle(input, action)) {
       guard.typed(now, action === "send");
       if (view.isAsking && action !== "send") guard.close(now);
@@ -54,6 +62,7 @@ export class KeyRouter {
     }
     if (action === "escape") this.#escape(view, isAgain, now);
     if (action === "interrupt") this.#interrupt(view, isAgain, now);
+    if (action === "pasteImage") app.pasteImage();
     if (action === "editor") app.openEditor();
     if (action === "search") this.#search(view);
   }
@@ -84,6 +93,7 @@ export class KeyRouter {
   }
 
   #escape(view: SessionView, isAgain: boolean, now: number): void {
+    if (!view.isBusy && view.pane.refold()) return;
     if (view.activity.isChecking) return void view.link.send({ type: "check.skip", data: {} });
     if (view.isBusy) cancel(view);
     // Repeated presses of Esc that stop a turn must not also open the /back picker.
@@ -115,7 +125,7 @@ export class KeyRouter {
   #warm(view: SessionView, wasEmpty: boolean, now: number): void {
     const { text } = this.composer.draft;
     const isDue = wasEmpty || this.#warmed?.view !== view || now - this.#warmed.at > WARM_EVERY_MS;
-    if (!text || /^[/!]/.test(text) || view.isBusy || !isDue) return;
+    if (!text || /^[/!?]/.test(text) || view.isBusy || !isDue) return;
     this.#warmed = { view, at: now };
     void view.prepare(true);
   }

@@ -25,7 +25,7 @@ export class SessionLink {
   readonly #unsubscribe: () => void;
   /** Events are buffered until the reader is ready, because the first one displays the stored conversation. */
   readonly #early: SessionEvent[] = [];
-  #files: Item[] = [];
+  #files: Item[] | undefined;
   #listedAt = -Infinity;
 
   constructor(readonly session: SessionClient, private readonly listener: LinkListener) {
@@ -54,13 +54,16 @@ export class SessionLink {
   }
 
   /** Returns the cached list immediately, and refreshes a stale one in the background. */
-  files(now: number): readonly Item[] {
+  files(now: number): readonly Item[] | undefined {
     if (this.reader && now - this.#listedAt > FILES_STALE_MS) {
       this.#listedAt = now;
       this.reader.files().then((paths) => {
         this.#files = paths.map((label) => ({ label }));
         this.listener.changed();
-      }, () => this.#listedAt = -Infinity);
+      }, () => {
+        this.#files ??= [];
+        this.listener.changed();
+      });
     }
     return this.#files;
   }

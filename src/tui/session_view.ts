@@ -1,4 +1,3 @@
-import { TIERS } from "../protocol/choices.ts";
 import type { SessionCommand } from "../protocol/commands.ts";
 import type { EventData, SessionEvent } from "../protocol/events.ts";
 import { containsKey, redactKeys } from "../protocol/key_redaction.ts";
@@ -10,9 +9,10 @@ import { SessionActivity } from "./activity.ts";
 import type { Composer } from "./composer/composer.ts";
 import { ApprovalDialog } from "./dialogs/approval.ts";
 import { type Dialog, DialogQueue } from "./dialogs/dialog.ts";
+import { FullAutoDialog } from "./dialogs/full_auto.ts";
 import { Picker } from "./dialogs/picker.ts";
 import { questionDialog } from "./dialogs/question.ts";
-import { KEY_HELP } from "./keybindings.ts";
+import type { Keymap } from "./keybindings.ts";
 import { SessionLink } from "./session_link.ts";
 import type { Content, Entry } from "./transcript/entry.ts";
 import type { TranscriptPane } from "./transcript/pane.ts";
@@ -20,6 +20,7 @@ import type { TranscriptPane } from "./transcript/pane.ts";
 /** What a view needs from the app, which outlives it. */
 export interface AppCallbacks {
   composer: Composer;
+  keymap: Keymap;
   newPane(): TranscriptPane;
   welcome(cwd: string): Content;
   /** Called when a question appears, so that keys already being typed do not answer it. */
@@ -39,6 +40,10 @@ export class SessionView {
   pane: TranscriptPane;
   /** A list that the user opened. A question from the session takes precedence. */
   picker: Dialog | undefined;
+  /** The prompts and commands that wait for the running turn to end. */
+  readonly queued: string[] = [];
+  #stopsQueue = false;
+  #sending = 0;
   readonly #questions = new DialogQueue(() => this.#onQuestionShown());
   /** The unsent text that was returned to the start of the draft. */
   #returned = "";
@@ -83,7 +88,14 @@ export class SessionView {
 
   submit(text: string): void {
     const { transcript, viewport } = this.pane;
+    this.pane.refold();
     viewport.follow();
+    if (text === "?") {
+      return void transcript.add({
+        kind: "view",
+        view: { kind: "table", columns: ["key", "action"], rows: this.app.keymap.help },
+      });
+    }
     if (text.startsWith("!")) return this.run(`/shell ${text.slice(1)}`);
     const isKnown = (typed: string): boolean =>
       this.link.reader?.commands().some(({ name }) => name === typed) ?? false;
@@ -92,19 +104,67 @@ export class SessionView {
       transcript.add({ kind: "prompt", text: redactKeys(text) });
       return this.run(text);
     }
-    if (this.activity.turnStartedAt !== undefined) transcript.add({ kind: "prompt", text, steers: true });
+    const isRunning = this.activity.turnStartedAt !== undefined;
+    const enclosed = this.app.composer.draft.imagesIn(text);
+    // Steering carries only text.
+    if (enclosed.length && isRunning) return this.enqueue(text);
+    if (isRunning) transcript.add({ kind: "prompt", text, steers: true });
     if (this.#questions.shown?.dismissWith(text)) return;
-    void this.link.send({ type: "turn.steer", data: { prompt: text } });
+    this.#track(this.link.send(
+      enclosed.length
+        ? { type: "turn.start", data: { prompt: text, enclosed } }
+        : { type: "turn.steer", data: { prompt: text } },
+    ));
+  }
+
+  enqueue(text: string): void {
+    // A stray key must not stay on the screen.
+    if (containsKey(text)) this.submit(text);
+    else if (text) this.queued.push(text);
+  }
+
+  /** Takes the latest queued text back into the composer. Returns false if there is none. */
+  unqueue(): boolean {
+    const text = this.queued.pop();
+    if (text) this.app.composer.set(text);
+    return text !== undefined;
+  }
+
+  /** The queue moves on when all that was sent has ended well. Otherwise it returns to the composer. */
+  #track(sent: Promise<void>): void {
+    if (!this.#sending++) this.#stopsQueue = false;
+    void sent.then(() => {
+      this.#sending--;
+      this.#advanceQueue();
+    });
+  }
+
+  #advanceQueue(): void {
+    if (this.#sending || this.isBusy || !this.queued.length) return;
+    if (this.#stopsQueue) this.queued.splice(0).forEach((text) => this.#returnToComposer(text));
+    else this.submit(this.queued.shift() ?? "");
+    this.#advanceQueue();
+    this.app.changed();
   }
 
   run(line: string, quietly = false): void {
     if (!quietly) this.activity.showCommand(redactKeys(line).split(" ")[0] ?? "", Date.now());
-    void this.link.run(line, quietly);
+    this.#track(this.link.run(line, quietly));
   }
 
+  /** Goes from ask to auto-approve, to plan mode, and then to full-auto if the user confirms that. */
   nextTier(): void {
-    const index = TIERS.indexOf(this.activity.status?.permission ?? "ask");
-    this.run(`/permissions ${TIERS[(index + 1) % TIERS.length]}`, true);
+    const { permission = "ask", plan } = this.activity.status ?? {};
+    const leavePlanning = async (tier: string | undefined): Promise<void> => {
+      this.picker = undefined;
+      if (!tier) return;
+      await this.link.run(`/permissions ${tier}`, true);
+      await this.link.run("/plan off", true);
+    };
+    if (this.picker instanceof FullAutoDialog) void leavePlanning("ask");
+    else if (plan) this.picker = new FullAutoDialog(leavePlanning);
+    else if (permission === "auto-approve") this.run("/plan on", true);
+    else this.run(`/permissions ${permission === "ask" ? "auto-approve" : "ask"}`, true);
   }
 
   prepare(warm: boolean): Promise<void> {
@@ -126,6 +186,11 @@ export class SessionView {
     if (type === "warning" && data.unsent) return this.#returnToComposer(data.unsent);
     if (type === "warning" && data.reload) this.#showStored();
     this.pane.transcript.onEvent(event, now);
+    if (type === "turn.finished" || type === "turn.cancelled") {
+      this.#stopsQueue = data.status !== "ok";
+      // The turn may have been started by another client, or have resumed by itself.
+      queueMicrotask(() => this.#advanceQueue());
+    }
     this.#isUsed ||= type === "usage.reported";
     if (type === "permission.requested") this.#askApproval(data);
     if (type === "question.asked") this.#askQuestion(data);
@@ -143,7 +208,7 @@ export class SessionView {
       await this.link.run("/permissions auto-approve");
       decide({ decision: "allow" });
     };
-    const isEdit = view.kind === "diff" && this.activity.status?.permission === "ask";
+    const isEdit = view.kind === "diff" && request.call !== "" && this.activity.status?.permission === "ask";
     this.#questions.add({
       id,
       dialog: new ApprovalDialog(request, { decide, allowEdits: isEdit ? allowEdits : undefined }),
@@ -186,7 +251,10 @@ export class SessionView {
     const { activity, app } = this;
     this.#endWait();
     const message = view.kind === "text" ? view.text : undefined;
+    this.#stopsQueue ||= status !== "ok" && activity.turnStartedAt === undefined;
     if (status !== "ok") return this.pane.transcript.note("bad", message ?? "");
+    // What follows in the queue must not go to the session that is being left.
+    this.#stopsQueue ||= effect?.kind === "open" || effect?.kind === "exit";
     if (effect && effect.kind !== "reload") return app.applyEffect(effect, message ?? "");
     if (effect) this.#showStored();
     if (effect?.draft) {
@@ -201,20 +269,19 @@ export class SessionView {
         this.picker = undefined;
         if (option) this.run(option.command);
       });
-    } else if (!quietly && message !== "") this.pane.transcript.add({ kind: "view", view });
-    // The keys follow the full list, but not the help for one command.
-    if (name === "help" && view.kind === "table" && view.rows.length > 1) {
-      this.pane.transcript.add({ kind: "view", view: { kind: "table", columns: ["key", "action"], rows: KEY_HELP } });
-    }
+    } else if (name === "btw" && message) this.pane.transcript.add({ kind: "answer", pieces: [message] });
+    else if (!quietly && message !== "") this.pane.transcript.add({ kind: "view", view });
     if (!quietly && activity.turnStartedAt === undefined) this.pane.viewport.showFrom(firstNew);
     // The command may have named another model.
     if (!activity.status?.window) void this.prepare(false);
   }
 
   #refused(message: string, { type, data }: SessionCommand): void {
-    if (type !== "turn.steer") this.activity.endCommand();
+    const isPrompt = type === "turn.steer" || type === "turn.start";
+    if (!isPrompt) this.activity.endCommand();
+    this.#stopsQueue = true;
     this.pane.transcript.note("bad", message);
-    if (type === "turn.steer") this.#returnToComposer(data.prompt);
+    if (isPrompt) this.#returnToComposer(data.prompt);
   }
 
   /** Returns text that never reached the model to the composer. */

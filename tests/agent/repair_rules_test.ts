@@ -114,6 +114,11 @@ Deno.test("a written statement may replace a line, go before it, or show that it
   assert.deepEqual(results("a = 3"), ["a = 3; b = 2; return b"]);
   assert.deepEqual(results("c()"), ["c(); b = 2; return b", "c(); a = 1; b = 2; return b"]);
   assert.ok(results("b = 2").includes("b = 2; return b"));
+  const indented = (...statement: string[]) =>
+    readingsOf(statement, { path: "f", lines: ["\tf()"], at: 0 }, false)[0]!.edit.lines;
+  for (const statement of [["if a {", "\tb()", "}"], ["if a {", "\t\tb()", "\t}"]]) {
+    assert.deepEqual(indented(...statement), ["\tif a {", "\t\tb()", "\t}"]);
+  }
 });
 
 Deno.test("mutations cover the usual slips in each language, and leave strings and comments alone", async () => {
@@ -167,6 +172,9 @@ Deno.test("mutations cover the usual slips in each language, and leave strings a
     chance: 1,
   };
   assert.deepEqual((await mutationsOf(site, "")).map(({ edits }) => edits[0]!.lines), [[]]);
+  const script = ["const a = b === 1 || c, d = e || f, g = h; if (a) throw new Error(d);"];
+  const mutants = await mutationsOf({ ...site, path: "a.js", language: "javascript", lines: script }, "");
+  assert.deepEqual(mutants.flatMap(({ edits }) => edits[0]!.lines[0]?.match(/\w+ \?\?|= Error/) ?? []), ["e ??"]);
 });
 
 Deno.test("the schedule takes the best chance per second, given what the server has cached", () => {

@@ -98,14 +98,16 @@ scenario("what is refused is not sent, and the user is told why", async (s) => {
     s.write({ [name]: "HIDDEN" });
   }
   s.write({ "data.bin": "HIDDEN\0", "latin.txt": LATIN_1, "wide.txt": UTF_16 });
+  s.write({ "../home/.ssh/id_rsa": "HIDDEN" });
   Deno.symlinkSync("../outside.txt", s.path("link.txt"));
-  const driver = await s.open();
+  const driver = await s.open({ tier: "ask" });
   for (
     const [typed, cause] of [
-      [s.path("in.txt"), /cannot use an absolute path/],
-      ["~/.gitconfig", /cannot use an absolute path/],
-      ["../outside.txt", /or "..\/"/],
-      ["a/../in.txt", /or "..\/"/],
+      [s.path("private/plan.txt"), /a rule denies/],
+      ["~/.gitconfig", /outside the project.*--add-dir/],
+      ["../outside.txt", /outside the project/],
+      ["~/.ssh/id_rsa", /contains credentials/],
+      ["../nowhere.txt", /matches no file/],
       ["link.txt", /resolves to a path outside the project/],
       ["private/plan.txt", /a rule denies/],
       ["plan.txt", /matches no file/],

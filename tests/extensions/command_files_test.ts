@@ -3,7 +3,7 @@ import { ask, count, lines, run, warnings } from "../context/support.ts";
 import { confined } from "../sandbox/support.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";
 import { KOLK, scenario } from "../support/scratch.ts";
-import { call, MODEL, say } from "../support/scripted_model.ts";
+import { call } from "../support/scripted_model.ts";
 import { allSent, withHooks } from "./hooks_support.ts";
 
 const MINE = "../home/.kolk/commands";
@@ -189,46 +189,6 @@ scenario("a project's commands and allowed-tools need a yes, again when they cha
   file("three");
   await answering(0, 3);
   assert.equal(s.read("ran"), "one\ntwo\ntwo\n");
-});
-
-scenario("/review shows the uncommitted changes, also to a guided model, and a file replaces it", async (s) => {
-  s.repository({ "staged.py": "a = 1\n", "changed.py": "b = 1\n" });
-  s.write({ "staged.py": "a = 2\n", "changed.py": "b = 2\n", "new.py": "c = 1\n" });
-  s.git("add", "staged.py");
-  for (const guided of [false, true]) {
-    s.settings({ models: { options: { [MODEL]: { guided } } } });
-    const server = s.serve([say("Fix it so:\nchanged.py\n```\nb = 3\n```")]);
-    const { status, driver } = await s.turn("/review the names", { tier: "auto-approve" });
-    assert.deepEqual([status, server.requests.length, warnings(driver), s.read("changed.py")], [
-      "ok",
-      1,
-      "",
-      "b = 2\n",
-    ]);
-    assert.match(allSent(s), /\?\? new\.py.*\+b = 2.*\+a = 2.*the names/);
-  }
-  const driver = await s.open();
-  s.write({ [`${MINE}/review.md`]: "MINE" });
-  assert.match(await ask(s, driver, "/review"), /MINE/);
-  s.write({ [`${MINE}/review.md`]: "---\nMINE" });
-  assert.match(await run(driver, "/review", "usage"), /review\.md is skipped/);
-});
-
-scenario("/review shows nothing that a rule keeps from being read, and says that the diff is missing", async (s) => {
-  s.repository({ "private/a": "", "b": "" });
-  s.write({ "private/a": "HUSH", "b": "OPEN" });
-  s.settings({ security: { allowRules: ["deny read(private/**)"] } });
-  const driver = await s.open();
-  assert.match(await ask(s, driver, "/review"), / M b\n[^]*\(run `git diff/);
-  assert.doesNotMatch(allSent(s), /HUSH/);
-  assert.match(warnings(driver), /`git diff.*` was not run/);
-});
-
-scenario("/review outside a repository says so in few words", async (s) => {
-  const driver = await s.open();
-  const sent = await ask(s, driver, "/review");
-  assert.match(sent, /not a git repository/);
-  assert.doesNotMatch(sent, /usage:/);
 });
 
 confined("the sandbox confines a file's commands, but no hook", {}, async (s) => {

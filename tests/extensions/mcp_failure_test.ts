@@ -216,6 +216,20 @@ scenario("a slow server is waited for 10 s, is named when it comes, and has 60 s
   assert.equal(isRunning(pid), false);
 });
 
+scenario("a server that was slow last time does not delay the first request, and its tools still work", async (s) => {
+  declare(s, { fx: fixture(s, { waitFor: "go" }) });
+  const first = s.turn();
+  await until("its start", () => recorded(s, "pids")[0]);
+  setTimeout(() => s.write({ go: "" }), 600);
+  await first;
+  const names = loadedNames(s);
+  Deno.removeSync(s.path("go"));
+
+  s.serve((_, index) => index ? undefined : (s.write({ go: "" }), call("mcp__fx__echo", {})));
+  const { driver } = await s.turn();
+  assert.deepEqual([loadedNames(s), s.server.results, notices(driver)], [names, ["echo {}"], ""]);
+});
+
 scenario("a cancel ends the wait for a server, and closing ends the server", async (s) => {
   declare(s, { fx: fixture(s, { waitFor: "never" }) });
   const driver = await s.open();

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Composer } from "../../src/tui/composer/composer.ts";
 import { TypingGuard } from "../../src/tui/key_router.ts";
-import { actionOf } from "../../src/tui/keybindings.ts";
+import { Keymap } from "../../src/tui/keybindings.ts";
 import { type Input, InputDecoder } from "../../src/tui/terminal/input_decoder.ts";
 import { widthOf } from "../../src/tui/text/row.ts";
 
@@ -61,7 +61,7 @@ function composerAfter(...chunks: string[]) {
     (text) => sent.push(text),
   );
   composer.history = ["newer", "older"];
-  for (const input of decode(...chunks)) composer.handle(input, actionOf(input));
+  for (const input of decode(...chunks)) composer.handle(input, new Keymap().actionOf(input));
   const { text, cursor } = composer.draft;
   return { composer, sent, shown: `${text.slice(0, cursor)}|${text.slice(cursor)}` };
 }

@@ -7,6 +7,14 @@ import type { UnfinishedWork } from "./unfinished_work.ts";
 
 const MAX_FIX_REQUESTS = 3;
 
+const APPROVAL_REMEDIES = {
+  "ask":
+    "Allow edits with -P auto-approve, all but irreversible steps with -P full-auto, or single calls with --allow.",
+  "auto-approve": "Allow single calls with --allow, or all but irreversible steps with -P full-auto.",
+  "full-auto": "Even full-auto asks about this. Run kolk without -p to approve it.",
+  "task": 'Allow it with a rule, or set orchestration.approvals to "ask".',
+};
+
 /** Decides when a turn's changes are checked, how often the model is sent back, and whether the work is done. */
 export class Verifier {
   #suite: CheckSuite | undefined;
@@ -77,10 +85,10 @@ export class Verifier {
     const { noVerdict, receipt } = this.#checked ?? {};
     const unchecked = `The changes were not checked by \`${receipt?.command}\`: ${receipt?.note}.`;
     if (unapproved.size) {
-      const remedy = this.setup.policy().tier === "full-auto"
-        ? "Even full-auto asks about this. Run kolk without -p to approve it."
-        : "Allow edits with -P auto-approve, all but irreversible steps with -P full-auto, or single calls with --allow.";
-      const reason = `Refused because this run is non-interactive: ${[...unapproved].join("; ")}. ${remedy}`;
+      const { tier, isTask } = this.setup.policy();
+      const why = isTask ? "a task does not ask for approval" : "this run is non-interactive";
+      const calls = [...unapproved].map((call) => `\`${call}\``).join("; ");
+      const reason = `Refused because ${why}: ${calls}. ${APPROVAL_REMEDIES[isTask ? "task" : tier]}`;
       return { status: "needs_approval", reason: noVerdict === "needs_approval" ? `${reason} ${unchecked}` : reason };
     }
     if (noVerdict === "needs_approval") return { status: noVerdict, reason: unchecked, cause: "check" };

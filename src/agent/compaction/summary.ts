@@ -11,6 +11,7 @@ import { summarizeCall } from "../../tools/pipeline/call_summary.ts";
 import { oneLine } from "../../util/text.ts";
 import type { Sleep } from "../../util/time.ts";
 import { promptAfter } from "../history.ts";
+import { withoutReadOnlyInstruction } from "../read_only.ts";
 import { type RequestContext, sideRequest, THINKING_FACTOR } from "../side_request.ts";
 
 export interface SummaryOptions {
@@ -93,7 +94,9 @@ function digestOf(message: Message): string {
 export function workLogOf(gone: readonly MessageNode[], whole: readonly MessageNode[], bytes: number): string {
   const prompts = new Set(promptsIn(whole).map(({ id }) => id));
   const said = gone.flatMap(({ id, turn, message }) => message.role === "user" ? { id, turn, ...message } : []);
-  const asked = said.flatMap(({ id, text, steering }) => prompts.has(id) ? text : steering ?? []);
+  const asked = said.flatMap(({ id, text, steering }) =>
+    prompts.has(id) ? withoutReadOnlyInstruction(text) : steering ?? []
+  );
   // kolk's own remarks matter only in the turn that is still running.
   const added = said.filter(({ id, turn, text, steering }) =>
     !prompts.has(id) && text !== steering && turn === whole.at(-1)?.turn

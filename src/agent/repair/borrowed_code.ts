@@ -11,6 +11,8 @@ const MAX_CONDITION = 70;
 const VALUE =
   /^(?:identifier|attribute|call|subscript)$|^(?:member|selector|call|subscript|index|ternary|conditional)_expression$/;
 const MISSING_VALUE = /\bundefined\b|\b(?:null|nil)\b|\bNone(?:Type)?\b/;
+/** Wrapping a value in one of these changes its type, which can hide a bug but never fixes one. */
+const EXCEPTION = /(?:Error|Exception|Errorf)$/;
 const KEYWORDS = /^(?:if|elif|for|while|switch|catch|return|func(?:tion)?|def|not|and|or|in|typeof|print|require)$/;
 
 /** Collects the parts that one site may borrow. `report` describes the failure, and `related` is other code that it involves. */
@@ -31,7 +33,7 @@ export class BorrowedCode {
     this.#isPython = language === "python";
     this.#members = matches(`${own}\n${lines.join("\n")}\n${related}`, /(?<=[\w)\]]\.)[A-Za-z_]\w*(?:\(\)|\b(?!\())/g);
     this.#functions = matches(own, /(?<![\w.])[A-Za-z_][\w.]*(?=\((?:[^(),]|\([^()]*\))+\))/g)
-      .filter((name) => !KEYWORDS.test(name) && name !== definition?.name);
+      .filter((name) => !KEYWORDS.test(name) && !EXCEPTION.test(name) && name !== definition?.name);
     this.#conditions = [...new Set(nodes.filter(isCondition).flatMap(atomsOf))].filter(({ length }) =>
       length <= MAX_CONDITION
     );

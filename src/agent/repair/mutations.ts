@@ -74,7 +74,10 @@ function mutate(node: Node, names: ReadonlyMap<string, number[]>): Mutation[] {
   const found: Mutation[] = [];
   const add = (weight: number, ...texts: string[]): void => void (texts.length && found.push({ node, texts, weight }));
 
-  if (!node.childCount) add(WEIGHT.operator, ...SWAPS.get(text) ?? []);
+  // The result of an operator is never null, so `??` after one would only disable what follows.
+  const isDead = (swap: string): boolean =>
+    swap === "??" && /^(?:binary|unary)_/.test(node.previousSibling?.type ?? "");
+  if (!node.childCount) add(WEIGHT.operator, ...(SWAPS.get(text) ?? []).filter((swap) => !isDead(swap)));
   if (NUMBER.test(type) && /^\d{1,9}$/.test(text)) {
     const value = Number(text);
     add(WEIGHT.constant, ...[...new Set([value + 1, value - 1, 0])].filter((one) => one !== value).map(String));

@@ -55,12 +55,14 @@ export function firstStatement(text: string, headerOnly: boolean): string[] | un
 
 /** Returns the edits that a statement written at line index `at` may stand for, each with its share of the chance. */
 export function readingsOf(
-  statement: readonly string[],
+  written: readonly string[],
   { path, lines, at }: { path: string; lines: readonly string[]; at: number },
   mayReplace: boolean,
 ): { edit: Edit; share: number }[] {
-  const [head = "", old = ""] = [statement[0], lines[at]];
-  const edit = (end: number, written: readonly string[]): Edit => ({ path, start: at, end, lines: [...written] });
+  const old = lines[at] ?? "";
+  const statement = withWholeIndent(written, indentOf(old));
+  const [head = ""] = statement;
+  const edit = (end: number, added: readonly string[]): Edit => ({ path, start: at, end, lines: [...added] });
   if (head.trim() === withoutComment(old).trim()) return [];
   const readings: { edit: Edit; share: number }[] = [];
   const isWhole = statement.length > 1 || !opens(head);
@@ -78,6 +80,14 @@ export function readingsOf(
     readings.push({ edit: edit(at, statement), share: !mayReplace || statement.length > 1 ? 1 : 0.5 });
   }
   return readings;
+}
+
+/** A prefill leaves the last character of the indentation to the model, which may not write it. */
+function withWholeIndent(statement: readonly string[], indent: string): readonly string[] {
+  const own = indentOf(statement[0] ?? "");
+  if (!indent || own !== indent.slice(0, -1)) return statement;
+  const isAllShifted = statement.slice(1).some((line) => indentOf(line) === own);
+  return statement.map((line, index) => index && !isAllShifted ? line : indent.slice(-1) + line);
 }
 
 /** What a statement assigns to or calls. Another one that starts the same is a new version of it. */

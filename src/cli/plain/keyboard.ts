@@ -1,8 +1,10 @@
 import process from "node:process";
 import { hangUp, suspend } from "../../platform/terminal.ts";
-import { type Action, actionOf } from "../../tui/keybindings.ts";
+import { type Action, Keymap } from "../../tui/keybindings.ts";
 import { type Input, inputReader } from "../../tui/terminal/input_decoder.ts";
 import type { Terminal } from "../terminal.ts";
+
+const KEYMAP = new Keymap();
 
 const MARK_PASTES = "\x1b[?2004h";
 const RESTORE_MODES = "\x1b[?2004l\x1b[?25h";
@@ -52,7 +54,7 @@ export class Keyboard {
   }
 
   #press(input: Input): void {
-    const bound = actionOf(input);
+    const bound = KEYMAP.actionOf(input);
     // An Enter that was typed before raw mode began arrives as Ctrl+J.
     const action = bound === "newLine" ? "send" : bound;
     if (action === "suspend") return this.#suspend();

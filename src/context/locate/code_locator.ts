@@ -18,6 +18,7 @@ import { linesOf } from "./units.ts";
 
 export interface CodeLocatorDeps extends Pick<ContextDeps, "resolver" | "git" | "env" | "scrub"> {
   queryIndex?: QueryIndex;
+  onLocating?: ContextDeps["onLocating"];
 }
 
 /** These limit how much one lookup scans and parses. */
@@ -54,7 +55,13 @@ export class CodeLocator {
     return this.#projects.getOrInsertComputed(ranking, () => this.#open(new AbortController().signal).project);
   }
 
-  async #rank(query: Query, status: GitStatus | undefined, isQuick: boolean): Promise<Ranking> {
+  #rank(query: Query, status: GitStatus | undefined, isQuick: boolean): Promise<Ranking> {
+    const { onLocating } = this.deps;
+    onLocating?.(query.failure ? "tracing the failing test" : "searching the project's code");
+    return this.#search(query, status, isQuick).finally(() => onLocating?.(""));
+  }
+
+  async #search(query: Query, status: GitStatus | undefined, isQuick: boolean): Promise<Ranking> {
     const { git, queryIndex } = this.deps;
     const { signal } = query;
     const effort = isQuick ? EFFORT.quick : EFFORT.full;
@@ -71,6 +78,7 @@ export class CodeLocator {
     const until = performance.now() + effort.parseMs;
     for (const candidate of bestFirst(favorRecent(search.candidates, changes))) {
       if (files.length === effort.parsedFiles || (files.length >= MIN_PARSED && performance.now() > until)) break;
+      this.deps.onLocating?.(`looking at ${this.#show(candidate.path)}`);
       const file = await this.#parse(candidate, tree, project);
       if (file) files.push(file);
       await sleep(0, signal);

@@ -1,13 +1,14 @@
 import { isFileName } from "../../code/file_names.ts";
 import { mayExist } from "../../platform/files.ts";
-import { extname, isAbsolute, join, relative } from "../../platform/paths.ts";
+import { dirname, extname, isAbsolute, isWithin, join, relative, resolve } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { Attachment } from "../../protocol/messages.ts";
 import { mayHoldCredentials } from "../../safety/secrets/secret_files.ts";
 import { ProjectFiles } from "../../tools/files/project_files.ts";
 import { sizeOf } from "../../tools/output.ts";
+import { CallRefused } from "../../tools/pipeline/permission_gate.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
-import { listed, oneLine } from "../../util/text.ts";
+import { listed, oneLine, quoteWord } from "../../util/text.ts";
 import { allocateBudget } from "../budget.ts";
 import type { ContextDeps } from "../services.ts";
 import { resolveInProject } from "../file_text.ts";
@@ -81,11 +82,7 @@ export class MentionExpander {
     const { cwd, root } = resolver.workspace;
     const { path: typed } = likeliest;
     const shown = `@${oneLine(typed, 120)}`;
-    if (leavesProject(typed)) {
-      throw new KolkError(
-        `${shown} is not attached: a mention cannot use an absolute path or "../". Use a path from the project root, or pipe the file in.`,
-      );
-    }
+    if (leavesProject(typed)) return await this.#findAnywhere(interpretations, shown);
     const targetAt = (path: string, { lines }: Interpretation): MentionTarget => {
       const real = resolveInProject(path, shown, resolver);
       return { real, source: resolver.show(real), lines };
@@ -126,6 +123,37 @@ export class MentionExpander {
       warn(`${shown} matches no file, so nothing was attached.`);
     }
     return undefined;
+  }
+
+  /** A path that may lead out of the project is never guessed. */
+  async #findAnywhere(
+    interpretations: Interpretation[],
+    shown: string,
+  ): Promise<{ targets: MentionTarget[]; reading: Interpretation } | undefined> {
+    const { resolver, warn } = this.deps;
+    for (const reading of interpretations) {
+      const real = resolver.resolve(reading.path);
+      if (!tryOrUndefined(() => Deno.statSync(real))) continue;
+      if (isWithin(resolver.workspace.root, real)) resolveInProject(real, shown, resolver);
+      else await this.#admit(real, shown);
+      return { targets: [{ real, source: resolver.show(real), lines: reading.lines }], reading };
+    }
+    if (hasExtension(shown)) warn(`${shown} matches no file, so nothing was attached.`);
+    return undefined;
+  }
+
+  async #admit(real: string, shown: string): Promise<void> {
+    await this.deps.admitMention(real, this.options.signal).catch((error) => {
+      if (!(error instanceof CallRefused)) throw error;
+      const why = error.outcome === "needs_approval"
+        ? `it is outside the project, and nobody can approve that. Pass --add-dir ${
+          quoteWord(dirname(real))
+        }, or pipe it in`
+        : error.outcome === "denied"
+        ? "it was not approved"
+        : "it contains credentials, or a rule or the sandbox denies reading it";
+      throw new KolkError(`${shown} is not attached: ${why}.`);
+    });
   }
 
   async #definitions(typed: string): Promise<MentionTarget[]> {
@@ -171,7 +199,7 @@ export class MentionExpander {
   async #listing({ real, source }: MentionTarget): Promise<{ target: MentionTarget; text: string; isWhole: boolean }> {
     const { cwd } = this.deps.resolver.workspace;
     const names = (await this.#files.pathsBelow(real, this.options.signal)).map((path) =>
-      relative(real, join(cwd, path))
+      relative(real, resolve(cwd, path))
     )
       .sort((a, b) => a.split("/").length - b.split("/").length);
     const more = names.length > MAX_LISTED ? [`(and ${names.length - MAX_LISTED} more)`] : [];

@@ -4,6 +4,7 @@ import { type Scrub, scrubberFor } from "../../safety/scrubber.ts";
 import { HeadTailBuffer } from "../../tools/output.ts";
 import { MAX_SAVED_BYTES } from "../../tools/saved_output.ts";
 import type { RunContext, Tool, ToolOutput } from "../../tools/tool.ts";
+import { succeeds } from "../../util/attempt.ts";
 import { oneLine } from "../../util/text.ts";
 import { abortable, startTimer } from "../../util/time.ts";
 import type { ExtensionConfig, ExtensionDeps } from "../services.ts";
@@ -15,6 +16,8 @@ import { exposedNames } from "./tool_names.ts";
 
 /** A first start may have to download the server. */
 const START_MS = 60_000;
+/** A quicker server is waited for, so that the model never gets an outdated list of its tools. */
+const SLOW_MS = 500;
 
 /** Starts, calls and restarts one MCP server. A failure affects only the call that runs into it. */
 export class McpServer {
@@ -44,6 +47,13 @@ export class McpServer {
       this.#fail("did not start", messageOf(error), `Check its entry in ${this.origin.file}.`);
       throw error;
     });
+  }
+
+  /** Offers the tools that the server had last time, if it was slow to start then. Returns whether there are any. */
+  async recallTools(): Promise<boolean> {
+    const known = this.deps.cache.get(await this.#cacheKey())?.value;
+    if (Array.isArray(known) && this.state !== "running") this.#offer(known);
+    return this.tools.length > 0;
   }
 
   /** Returns a tool that starts the server when called, for a name that the server may turn out to have. */
@@ -122,12 +132,28 @@ export class McpServer {
     } finally {
       stopTimer();
       const durationMs = Math.round(performance.now() - started);
+      await this.#remember(this.state === "running" && durationMs > SLOW_MS ? [...this.#listed.values()] : []);
       log("mcp_server", { name: this.name, ok: this.state === "running", tools: this.tools.length, durationMs });
     }
   }
 
   async #list(connection: McpConnection, signal: AbortSignal): Promise<void> {
-    const tools = await connection.tools(signal);
+    this.#offer(await connection.tools(signal));
+  }
+
+  async #remember(tools: ServerTool[]): Promise<void> {
+    const key = await this.#cacheKey();
+    if (!this.#closed.signal.aborted) succeeds(() => this.deps.cache.set(key, tools));
+  }
+
+  /** The entry may contain a token, so only its hash is stored. */
+  async #cacheKey(): Promise<string> {
+    const { project, root } = this.deps.policy().places;
+    const identity = new TextEncoder().encode(JSON.stringify([project ?? root, this.entry]));
+    return `mcp ${new Uint8Array(await crypto.subtle.digest("SHA-256", identity)).toHex()}`;
+  }
+
+  #offer(tools: readonly ServerTool[]): void {
     const names = exposedNames(this.prefix, tools.map(({ name }) => name));
     this.#listed = new Map(tools.map((tool, index) => [names[index] ?? "", tool]));
     this.tools = [...this.#listed].map(([name, tool]) =>

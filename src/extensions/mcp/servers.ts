@@ -41,12 +41,15 @@ export class McpServers {
     return this.all.filter(({ entry }) => !tryOrUndefined(() => isDisabled(checkEntry(entry))));
   }
 
-  /** Starts all new servers in parallel, and waits a limited time for them. */
+  /** Starts all new servers in parallel, and waits a limited time for those whose tools are not known. */
   async start(signal: AbortSignal): Promise<void> {
     const { notice, warn } = this.deps;
     const fresh = this.enabled.filter(({ state }) => state === "not started");
-    const settled = Promise.allSettled(fresh.map((server) => server.start()));
-    const late = (): string => listed(fresh.filter(({ state }) => state === "starting").map(({ name }) => name));
+    const isKnown = await Promise.all(fresh.map((server) => server.recallTools()));
+    const starts = fresh.map((server) => server.start().catch(() => {}));
+    const settled = Promise.all(starts.filter((_, index) => !isKnown[index]));
+    const unknown = fresh.filter((_, index) => !isKnown[index]);
+    const late = (): string => listed(unknown.filter(({ state }) => state === "starting").map(({ name }) => name));
     if (await within(WAIT_MS.quietly, settled, signal)) return;
     notice(`Waiting for MCP: ${late()}.`);
     if (await within(WAIT_MS.more, settled, signal)) return;

@@ -8,7 +8,7 @@ const MAX_FILES = 1000;
 const MAX_DEPTH = 4;
 const FOREIGN_FOLDERS = [".claude", ".agents"];
 
-/** Lists the skills and command files in order of precedence. */
+/** Lists the skills, command files and custom subagents in order of precedence. */
 export function findPromptFiles(
   { home, kolkHome }: Pick<Paths, "home" | "kolkHome">,
   { root, cwd }: Workspace,
@@ -16,7 +16,11 @@ export function findPromptFiles(
   const personal = [kolkHome, ...FOREIGN_FOLDERS.map((name) => join(home, name))];
   const projectIn = (folder: string): string[] =>
     [".kolk", ...FOREIGN_FOLDERS].map((name) => join(folder, name)).filter((one) => !personal.includes(one));
-  const placesIn = (folders: string[], scope: PromptLocation["scope"]): PromptLocation[] =>
+  const placesIn = (
+    candidates: string[],
+    scope: PromptLocation["scope"],
+    folders = candidates.filter(isFolder),
+  ): PromptLocation[] =>
     [
       ...folders.flatMap((folder) =>
         skillsIn(join(folder, "skills")).map((skill) => ({
@@ -25,6 +29,10 @@ export function findPromptFiles(
         }))
       ),
       ...folders.flatMap((folder) => commandsIn(join(folder, "commands"), [])),
+      ...folders.flatMap((folder) => commandsIn(join(folder, "agents"), [])).map((file) => ({
+        ...file,
+        kind: "agent" as const,
+      })),
     ].slice(0, MAX_FILES).map((location) => ({ ...location, scope }));
   return [
     ...foldersUp(cwd, root).flatMap((folder) => placesIn(projectIn(folder), "project")),

@@ -7,7 +7,6 @@ import type { ExtensionDeps } from "../services.ts";
 import base from "./defaults/base.md" with { type: "text" };
 import coder from "./defaults/coder.md" with { type: "text" };
 import memory from "./defaults/memory.md" with { type: "text" };
-import review from "./defaults/review.md" with { type: "text" };
 import subagent from "./defaults/subagent.md" with { type: "text" };
 import { findPromptFiles } from "./discovery.ts";
 import type { PromptFile, PromptLocation } from "./prompt_file.ts";
@@ -19,9 +18,10 @@ export interface Skipped extends PromptLocation {
 /** A skill that was written for another agent, which has no limit, gets as much room as a command. */
 const MAX_KILOBYTES = { ownSkill: 50, other: 200 };
 
-/** Loads the skills and command files, and records why any were skipped. */
+/** Loads the skills, command files and custom subagents, and records why any were skipped. */
 export class PromptLibrary {
   files: PromptFile[] = [];
+  agents: PromptFile[] = [];
   skipped: Skipped[] = [];
   readonly #logged = new Set<string>();
 
@@ -30,9 +30,11 @@ export class PromptLibrary {
   async refresh(): Promise<void> {
     const { paths, resolver, log } = this.deps;
     const found = await Promise.all(findPromptFiles(paths, resolver.workspace).map((location) => this.read(location)));
-    const { files, skipped } = resolveNames([...BUILT_IN_SKILLS, ...found, ...DEFAULT_COMMANDS]);
-    this.files = files;
-    this.skipped = skipped;
+    const named = resolveNames([...BUILT_IN_SKILLS, ...found.filter(({ kind }) => kind !== "agent")]);
+    const agents = resolveNames(found.filter(({ kind }) => kind === "agent"));
+    this.files = named.files;
+    this.agents = agents.files;
+    this.skipped = [...named.skipped, ...agents.skipped];
     for (const { path, reason } of this.skipped) {
       if (!this.#logged.has(path + reason)) log("skill_skipped", { path, reason });
       this.#logged.add(path + reason);
@@ -58,7 +60,7 @@ export class PromptLibrary {
   }
 }
 
-/** The first file with a name wins. Shadowed built-ins and symlinks to the winner are not reported. */
+/** The first file with a name wins. Symlinks to the winner are not reported. */
 function resolveNames(all: readonly (PromptFile | Skipped)[]): Pick<PromptLibrary, "files" | "skipped"> {
   const named = new Map<string, PromptFile>();
   const skipped: Skipped[] = [];
@@ -71,7 +73,7 @@ function resolveNames(all: readonly (PromptFile | Skipped)[]): Pick<PromptLibrar
     const key = file.kind === "command" && named.get(file.name)?.scope === "built-in" ? `/${file.name}` : file.name;
     const winner = named.get(key);
     if (!winner) named.set(key, file);
-    else if (file.scope !== "built-in" && !(winner.path && realPath(winner.path) === realPath(file.path))) {
+    else if (!winner.path || realPath(winner.path) !== realPath(file.path)) {
       skipped.push({
         ...file,
         reason: `${winner.path || "a built-in skill"} is also named ${file.name} and takes precedence`,
@@ -82,15 +84,14 @@ function resolveNames(all: readonly (PromptFile | Skipped)[]): Pick<PromptLibrar
 }
 
 export const BUILT_IN_SKILLS = Object.entries({ base, coder, memory, subagent })
-  .map(([name, text]) => builtIn("skill", name, text));
-export const DEFAULT_COMMANDS = [builtIn("command", "review", review)];
+  .map(([name, text]) => builtIn(name, text));
 
 /** Built-in files have simple front matter, so launch can skip loading the full parser. */
-function builtIn(kind: PromptFile["kind"], name: string, text: string): PromptFile {
+function builtIn(name: string, text: string): PromptFile {
   const [, matter = "", body = ""] = text.split("---\n");
   const fields = new Map(matter.split("\n").map((line) => [line.split(": ")[0], line.slice(line.indexOf(": ") + 2)]));
   return {
-    kind,
+    kind: "skill",
     scope: "built-in",
     label: name,
     path: "",
@@ -99,9 +100,12 @@ function builtIn(kind: PromptFile["kind"], name: string, text: string): PromptFi
     whenToUse: "",
     argumentHint: fields.get("argument-hint") ?? "",
     userInvocable: fields.get("user_invocable") !== "false",
-    modelInvocable: kind === "skill",
+    modelInvocable: true,
     expectsTools: fields.get("expects_tools") !== "false",
     allowedTools: "",
+    tools: "",
+    disallowedTools: "",
+    model: "",
     hasHooks: false,
     body: body.trim(),
   };

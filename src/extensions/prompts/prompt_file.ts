@@ -3,9 +3,9 @@ import { tryOrUndefined } from "../../util/attempt.ts";
 import { oneLine } from "../../util/text.ts";
 import { injectionIn } from "./injection_check.ts";
 
-/** Where a skill or a command file was found. */
+/** Where a skill, a command file or a custom subagent was found. */
 export interface PromptLocation {
-  kind: "skill" | "command";
+  kind: "skill" | "command" | "agent";
   scope: "built-in" | "project" | "personal";
   /** The name of its folder or file. */
   label: string;
@@ -23,6 +23,10 @@ export interface PromptFile extends PromptLocation {
   modelInvocable: boolean;
   expectsTools: boolean;
   allowedTools: string;
+  /** The tools of a custom subagent. Without any, it has all. */
+  tools: string;
+  disallowedTools: string;
+  model: string;
   /** The file declares hooks, which kolk does not run. */
   hasHooks: boolean;
   body: string;
@@ -34,16 +38,17 @@ const MAX_DESCRIPTION_LENGTH = 1024;
 /** Throws errors whose messages are fragments to follow a colon. */
 export async function readPromptFile(location: PromptLocation, text: string): Promise<PromptFile> {
   const isSkill = location.kind === "skill";
-  const injection = isSkill && injectionIn(text);
-  if (injection) throw new KolkError(`it looks like a prompt injection: ${injection}`);
+  if (isSkill) refuseInjection(text);
   const { fields, body } = await readDocument(text);
+  // An agent's text is a system prompt, so only what every request shows of it is scanned.
+  if (location.kind === "agent") refuseInjection(fields.get("description") ?? "");
   const flag = (key: string, fallback: boolean): boolean => {
     const word = fields.get(key)?.replace(/\s+#.*/, "").toLowerCase() || String(fallback);
     if (/^(?:true|yes|on|1|false|no|off|0)$/.test(word)) return /^(?:true|yes|on|1)$/.test(word);
     throw new KolkError(`in its front matter, ${key} must be true or false`);
   };
   const line = (key: string): string => oneLine(fields.get(key) ?? "", MAX_DESCRIPTION_LENGTH);
-  const name = slug(isSkill && line("name").replace(/\s+#.*/, "") || location.label);
+  const name = slug(location.kind !== "command" && line("name").replace(/\s+#.*/, "") || location.label);
   if (!name || name.length > MAX_NAME_LENGTH) {
     throw new KolkError(`its name must have 1 to ${MAX_NAME_LENGTH} letters or digits`);
   }
@@ -58,9 +63,17 @@ export async function readPromptFile(location: PromptLocation, text: string): Pr
     modelInvocable: isSkill && !flag("disable_model_invocation", false),
     expectsTools: flag("expects_tools", true),
     allowedTools: fields.get("allowed_tools") ?? "",
+    tools: fields.get("tools") ?? "",
+    disallowedTools: fields.get("disallowedtools") ?? fields.get("disallowed_tools") ?? "",
+    model: line("model").replace(/\s+#.*/, ""),
     hasHooks: fields.has("hooks"),
     body,
   };
+}
+
+function refuseInjection(text: string): void {
+  const injection = injectionIn(text);
+  if (injection) throw new KolkError(`it looks like a prompt injection: ${injection}`);
 }
 
 /** Normalizes a name to the form typed after the slash. */

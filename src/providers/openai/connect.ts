@@ -71,6 +71,7 @@ export async function connectOpenAi(
       isHosted: endpoint.url.protocol === "https:" && billing === "paid" && !isLlama,
       options: isLlama ? options : withStandardFamilyOptions(name, options),
     }),
+    isWindowAssumed: (reported ?? known.window) === undefined,
     price: billing === "paid" ? price : undefined,
     completer: isLlama ? rawCompleter(async () => (await import("./llama_raw.ts")).llamaRawApi(root, name)) : undefined,
     vision,

@@ -1,3 +1,4 @@
+import type { PromptAttachment } from "../../protocol/commands.ts";
 import { usageError } from "../../protocol/errors.ts";
 import type { Emit } from "../../protocol/events.ts";
 import type { UserPrompter } from "../../protocol/user_prompter.ts";
@@ -30,6 +31,8 @@ export interface CommandContext<Uses extends ServiceName = never> {
   changeSettings(settings: Partial<SessionSettings>): void;
   /** Runs work that changes the history or calls the model. It throws during a turn, and blocks new turns. */
   betweenTurns<T>(work: () => T | Promise<T>): Promise<T>;
+  /** Changes the history now, or else as soon as the running turn has ended. */
+  afterTurn(change: () => void): void;
 }
 
 /** A command returns data and never draws. It fails by throwing a `KolkError`. */
@@ -38,6 +41,8 @@ export interface SlashCommand<Uses extends ServiceName = never> {
   /** The synopsis of its arguments in the help. */
   usage?: string;
   summary: string;
+  /** A skill or a command file of the same name takes its place. */
+  isReplaceable?: boolean;
   run: (args: string, context: CommandContext<Uses>) => Answer | TurnCommand | Promise<Answer | TurnCommand>;
 }
 
@@ -53,7 +58,8 @@ export interface TurnCommand {
   /** What the user sees instead of the prompt. */
   shown?: string;
   /** The permissions and behaviour that a skill or a command file sets for its turn. */
-  terms?: { grants: Rule[]; isDialogue: boolean };
+  terms?: { grants: Rule[]; isDialogue: boolean; isReadOnly?: boolean };
+  enclosed?: PromptAttachment[];
   /** Resumes a paused turn instead of starting a new one. */
   resumption?: Resumption;
   /** Set when the prompt is from a turn that was just undone. It is handled as if typed, on this model for one turn. */

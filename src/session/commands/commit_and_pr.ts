@@ -1,17 +1,17 @@
 import { sideRequest, THINKING_FACTOR } from "../../agent/side_request.ts";
-import { Git } from "../../platform/git.ts";
-import { join } from "../../platform/paths.ts";
+import type { Git } from "../../platform/git.ts";
+import { join, relative } from "../../platform/paths.ts";
 import { KolkError, usageError } from "../../protocol/errors.ts";
 import type { View } from "../../protocol/views.ts";
 import { withRetries } from "../../providers/retry.ts";
-import { isSecretFile } from "../../safety/secrets/secret_files.ts";
-import { isGeneratedFile } from "../../tools/files/file_info.ts";
+import { filesIn, net } from "../../store/snapshots/change.ts";
 import { clip } from "../../tools/output.ts";
-import { oneLine, stripEscapes } from "../../util/text.ts";
+import { listed, oneLine, quoteWord, stripEscapes } from "../../util/text.ts";
 import { sleep } from "../../util/time.ts";
 import { type CommandContext, text } from "./command.ts";
+import { type Changes, changesIn, changesSince, excerptsOf, type GitUses, openRepository } from "./git_changes.ts";
 
-type Context = CommandContext<"isHidden" | "logs" | "models" | "scrub" | "shell" | "workspace">;
+type Context = CommandContext<GitUses | "logs" | "models" | "undo">;
 
 const SYSTEM = "You describe changes to code for other programmers. Say only what the diff shows.";
 const FORM = "The first line says in at most 70 characters what the change does, in the imperative.";
@@ -24,19 +24,33 @@ const MAX_BYTES = 12_000;
 const USUAL_BASES = ["origin/HEAD", "origin/main", "origin/master", "main", "master"];
 
 export async function draftCommit(hint: string, context: Context): Promise<View> {
-  const git = await repository(context);
-  const range = ["--cached"];
-  if (!(await git.changedFiles(range))?.length) {
-    throw new KolkError("Nothing is staged. Stage changes with 'git add' first.");
-  }
+  const git = await openRepository(context);
+  const staged = await changesIn(git, ["--cached"]);
+  const changes = staged.files.length ? staged : await offerSessionChanges(git, context);
+  if (!changes) return text("Nothing was drafted.");
   const prompt = hint ? `${COMMIT_PROMPT} The author adds: ${hint}` : COMMIT_PROMPT;
-  const { title, body } = await draft(git, range, prompt, context);
-  return text(`git commit -m ${quoted(title)}${body && ` -m ${quoted(body)}`}`);
+  const { title, body } = await draft(git, changes, prompt, context);
+  const commit = `git commit -m ${quoted(title)}${body && ` -m ${quoted(body)}`}`;
+  if (changes === staged) return text(commit);
+  const { root, cwd } = context.services.workspace;
+  const paths = changes.files.map(({ path }) => quoteWord(relative(cwd, join(root, path))));
+  return text(`git --literal-pathspecs add -- ${paths.join(" ")} && ${commit}`);
+}
+
+/** Returns undefined if the user declines. */
+async function offerSessionChanges(git: Git, { user, signal, services }: Context): Promise<Changes | undefined> {
+  const [stack, { range, files: all }] = await Promise.all([services.undo.undoStack(), changesSince(git)]);
+  const changed = new Set(filesIn(net(stack.effects().changes)));
+  const files = all.filter(({ path }) => changed.has(path));
+  if (!user || !files.length) throw new KolkError("Nothing is staged. Stage changes with 'git add' first.");
+  const names = listed(files.map(({ path }) => path));
+  const question = `Nothing is staged. Draft a commit of the files that this session changed (${names})?`;
+  return await user.choose(question, ["Yes", "No"], signal) === "Yes" ? { range, files } : undefined;
 }
 
 export async function draftPullRequest(named: string, context: Context): Promise<View> {
   const { scrub } = context.services;
-  const git = await repository(context);
+  const git = await openRepository(context);
   const base = await git.firstBranch(named ? [named, `origin/${named}`] : USUAL_BASES);
   if (!base) {
     throw usageError(
@@ -50,25 +64,17 @@ export async function draftPullRequest(named: string, context: Context): Promise
     );
   }
   const prompt = `The commits:\n${clip(scrub(subjects), DRAFT_BYTES)}\n\n${PR_PROMPT}`;
-  const { title, body } = await draft(git, [`${base.ref}...HEAD`], prompt, context);
+  const { title, body } = await draft(git, await changesIn(git, [`${base.ref}...HEAD`]), prompt, context);
   return text(`gh pr create --base ${quoted(base.name)} --title ${quoted(title)} --body ${quoted(body)}`);
 }
 
-async function repository({ services: { shell, workspace } }: Context): Promise<Git> {
-  const run = shell.sandbox.isOn() ? shell.capture : (await import("../../platform/simple_git.ts")).runWithSimpleGit;
-  const git = new Git(workspace.root, shell.env, run);
-  if (!await git.isRepository()) {
-    throw usageError("Not a git repository, or git is not installed. Run this command inside a repository.");
-  }
-  return git;
-}
-
 /** The request is separate from the conversation: it neither reads the history nor adds to it. */
-function draft(git: Git, range: string[], prompt: string, context: Context): Promise<Draft> {
+function draft(git: Git, changes: Changes, prompt: string, context: Context): Promise<Draft> {
   const { signal, services: { scrub, models, logs } } = context;
   return context.betweenTurns(async () => {
     const model = await models.model(signal);
-    const changes = await describeChanges(git, range, Math.min(model.window * 1.5, MAX_BYTES), context);
+    const { list, diffs } = await excerptsOf(git, changes, Math.min(model.window * 1.5, MAX_BYTES), context);
+    const shown = `${list}\n\n${diffs.map(({ text }) => text).join("\n")}`;
     context.progress("drafting");
     const reply = await withRetries(() =>
       sideRequest({ signal, emit: context.emit, log: logs.forTurn("") }, model, {
@@ -76,40 +82,12 @@ function draft(git: Git, range: string[], prompt: string, context: Context): Pro
         tools: [],
         effort: "low",
         maxTokens: DRAFT_BYTES / 3 * THINKING_FACTOR,
-        messages: [{ role: "user", text: `${changes}\n\n${prompt} Write nothing else.` }],
+        messages: [{ role: "user", text: `${shown}\n\n${prompt} Write nothing else.` }],
       }, DRAFT_BYTES), { signal, sleep, onRetry: () => context.progress("retrying") });
     const written = readDraft(scrub(reply.text));
     if (!written) throw new KolkError(`${model.name} did not return a draft. Try again, or use another model.`);
     return written;
   });
-}
-
-const MAX_SHOWN = 40;
-/** A shorter excerpt of a diff says no more than the file's name. */
-const MIN_BYTES = 400;
-
-/** Lists the changed files, with as much of each diff as fits in `bytes`. Returns "" if nothing changed. */
-async function describeChanges(git: Git, range: string[], bytes: number, context: Context): Promise<string> {
-  const { isHidden, scrub, workspace: { root: project } } = context.services;
-  const files = await git.changedFiles(range);
-  if (!files) throw new KolkError("git cannot list the changes. Check the repository with 'git status'.");
-  if (!files.length) return "";
-  const shown = files.filter(({ path }) =>
-    !isGeneratedFile(path) && !isSecretFile(path) && !isHidden(join(project, path))
-  )
-    .slice(0, Math.min(MAX_SHOWN, Math.floor(bytes / MIN_BYTES)));
-  const diffs: string[] = [];
-  for (const { path } of shown) diffs.push(scrub(await git.diffOf(range, path) ?? ""));
-
-  const list = clip(files.map(({ status, path }) => `${status} ${path}`).join("\n"), bytes / 5);
-  let room = bytes - list.length;
-  // Short diffs go first, so that the long ones share the space that is left.
-  const parts = diffs.sort((a, b) => a.length - b.length).map((diff, index) => {
-    const part = clip(diff, Math.floor(room / (diffs.length - index)));
-    room -= part.length;
-    return part;
-  });
-  return `${list}\n\n${parts.join("\n")}`;
 }
 
 export interface Draft {

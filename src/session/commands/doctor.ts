@@ -10,18 +10,30 @@ import { SERVER } from "../../providers/model_reference.ts";
 import { OWN_SECRETS } from "../../safety/scrubber.ts";
 import { ALL_MODELS, FREE_MODELS } from "../../store/cooldowns.ts";
 import { succeeds, tryOrUndefined } from "../../util/attempt.ts";
-import { plural } from "../../util/text.ts";
+import { listed, plural } from "../../util/text.ts";
 import { timeOfDay } from "../../util/time.ts";
 import type { Answer, CommandContext, SlashCommand } from "./command.ts";
+import { unusedFiles } from "./unused_files.ts";
 
-type Uses = "clock" | "env" | "models" | "paths" | "scrub" | "settings" | "shell" | "store" | "workspace";
+type Uses =
+  | "clock"
+  | "context"
+  | "env"
+  | "extensions"
+  | "models"
+  | "paths"
+  | "scrub"
+  | "settings"
+  | "shell"
+  | "store"
+  | "workspace";
 type Context = CommandContext<Uses>;
 
 type Finding = [what: string, found: string];
 
 export const doctorCommand: SlashCommand<Uses> = {
   name: "doctor",
-  summary: "Diagnose the setup: server, model, keys, folders and terminal",
+  summary: "Diagnose the setup: server, model, keys, folders, unused files and terminal",
   async run(_, context): Promise<Answer> {
     const { scrub } = context.services;
     const findings = [
@@ -29,6 +41,8 @@ export const doctorCommand: SlashCommand<Uses> = {
       ...cooling(context),
       ...await keys(context),
       ...folders(context),
+      ["notes", listed(context.services.context.notes.survey().used, 30) || "none; /init writes some"] as Finding,
+      ...unusedFiles(context).map((line): Finding => ["not used", line]),
       ...await machine(context),
     ];
     // An interrupted check must not be reported as a problem.

@@ -51,7 +51,7 @@ function overview(items: readonly Importable[], problems: readonly string[]): st
   });
   const next = items.some((item) => !item.skipReason())
     ? `Nothing has been copied yet. Confirm with ${HOW}.`
-    : "There is nothing to import from Claude Code or Julia Code.";
+    : "There is nothing to import from Claude Code or Julia Code. CLAUDE.md files, rules, skills, commands and agents are used where they are; /doctor names any that are not.";
   return [...sections, problems.join("\n"), next].filter(Boolean).join("\n\n");
 }
 

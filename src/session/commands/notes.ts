@@ -55,7 +55,7 @@ export const initCommand: SlashCommand<"context" | "state" | "workspace"> = {
     if (state.settings.mode === "chat") {
       throw usageError("Chat mode writes no files. Switch with /mode code, then run /init.");
     }
-    const existing = provider.notes.inFolder(project)?.source;
+    const existing = provider.notes.mainFileIn(project);
     const file = existing ?? relative(cwd, join(project, "AGENTS.md"));
     const keyFiles = KEY_FILES.filter((name) => mayExist(join(project, name))).map((name) =>
       `@${name}:1-${KEY_FILE_LINES}`

@@ -7,7 +7,6 @@ import { commandsIn, fill, numbered, type Variables, variablesFor } from "../../
 import { KolkError } from "../../protocol/errors.ts";
 import { judge } from "../../safety/judge.ts";
 import type { Policy } from "../../safety/policy.ts";
-import { parseRule, READ_ONLY_RULE } from "../../safety/rules.ts";
 import { IRREVERSIBLE, quote } from "../../safety/verdicts.ts";
 import { clip, sizeOf } from "../../tools/output.ts";
 import { fenced, quoteWord } from "../../util/text.ts";
@@ -40,7 +39,6 @@ export async function invoke(file: PromptFile, args: string, context: Context): 
     args,
     words: numbered(file.body, args),
     variables,
-    scope: file.scope,
   }, context);
   extensions.open(file);
   return {
@@ -82,7 +80,6 @@ interface FileArguments {
   /** The positional arguments. */
   words: (string | undefined)[];
   variables: Variables;
-  scope: PromptFile["scope"];
 }
 
 interface ShellScript {
@@ -128,15 +125,19 @@ function scriptFor(command: string, { args, words, variables }: FileArguments, h
   };
 }
 
-/** The user's own commands need no approval. Built-in ones were never approved, so they must be read-only. */
+/** The user's own commands need no approval. */
 async function isAllowed(command: string, given: FileArguments, context: Context): Promise<boolean> {
   const { policy, paths } = context.services;
   const { places, rules, plan, git } = policy();
   const { script, variables, words } = scriptFor(command, given, paths.home);
   const env = { ...places.env, ...variables, ...Object.fromEntries(words.entries()), "@": words.slice(1).join(" ") };
-  const inlinePolicy: Policy = given.scope === "built-in"
-    ? { tier: "ask", rules: [parseRule(READ_ONLY_RULE, "session"), ...rules], places, git }
-    : { tier: "full-auto", rules, plan, git, places: { ...places, env: { ...env, "*": env["@"] } } };
+  const inlinePolicy: Policy = {
+    tier: "full-auto",
+    rules,
+    plan,
+    git,
+    places: { ...places, env: { ...env, "*": env["@"] } },
+  };
   const { outcome, rule, reason } = await judge("bash", { kind: "command", command: script }, inlinePolicy);
   if (outcome === "allow") return true;
   // The rest of a reason is advice for a model.

@@ -1,11 +1,12 @@
 import { distance } from "fastest-levenshtein";
-import type { PromptLibrary } from "../../extensions/prompts/library.ts";
+import type { PromptLibrary, Skipped } from "../../extensions/prompts/library.ts";
 import { type PromptFile, slug } from "../../extensions/prompts/prompt_file.ts";
 import { asKolkError, KolkError, usageError } from "../../protocol/errors.ts";
 import type { EventData } from "../../protocol/events.ts";
 import { parseSlash } from "../../protocol/slash.ts";
 import type { View } from "../../protocol/views.ts";
 import { oneLine } from "../../util/text.ts";
+import type { CommandHelp } from "../client.ts";
 import { checkCommand } from "./check.ts";
 import { indexCommand } from "./code_index.ts";
 import {
@@ -22,6 +23,7 @@ import { continueCommand } from "./continue.ts";
 import { deviceCommands } from "./devices.ts";
 import { diffCommand } from "./diff.ts";
 import { doctorCommand } from "./doctor.ts";
+import { COMMAND_ALIASES, COMMAND_GROUPS, COMMAND_SYNONYMS, inGroupOrder, slashNames } from "./groups.ts";
 import { hooksCommand } from "./hooks.ts";
 import { locateCommand } from "./locate.ts";
 import { memoryCommand } from "./memory.ts";
@@ -39,36 +41,73 @@ import { settingCommands } from "./session_settings.ts";
 import { sessionCommands } from "./sessions.ts";
 import { jobsCommand, shellCommand } from "./shell.ts";
 import { skillsCommand } from "./skills.ts";
+import { statusCommand } from "./status.ts";
 import { backCommand, undoCommands } from "./undo.ts";
 import { updateCommand } from "./update.ts";
 
-/** What other tools call kolk's commands. These names are only suggested, and never run. */
-export const COMMAND_SYNONYMS: ReadonlyMap<string, string> = new Map(Object.entries({
-  cost: "stats",
-  dashboard: "dash",
-  keys: "key",
-  login: "plogin",
-  models: "model",
-  upgrade: "update",
-}));
+type Command = SlashCommand<ServiceName>;
 
-function helpView(commands: readonly SlashCommand<ServiceName>[]): View {
-  const rows = commands.map(({ name, usage, summary }) => [usage ? `/${name} ${usage}` : `/${name}`, summary]);
-  return { kind: "table", columns: ["command", "description"], rows };
+const OWN_GROUP = "Yours";
+
+function helpRow({ name, usage, summary }: Command): string[] {
+  return [usage ? `/${name} ${usage}` : `/${name}`, summary];
+}
+
+/** Describes the daily commands and the user's own, and only names the rest. */
+function overviewRows(commands: readonly Command[]): string[][] {
+  const [[, daily] = ["", []], ...others] = COMMAND_GROUPS;
+  return [
+    ...commands.filter((one) => daily.includes(one.name) || !BUILTIN_COMMANDS.includes(one)).map(helpRow),
+    ...others.map(([title, names]) => [title, slashNames(names)]),
+    ["More help", "/help <command> describes one, /help all describes all, and ? shows the keys"],
+  ];
 }
 
 const helpCommand: SlashCommand<"extensions"> = {
   name: "help",
-  usage: "[<command>]",
+  usage: "[<command> | all]",
   summary: "List the slash commands, or describe one",
-  run(args, { services: { extensions: { library } } }) {
+  run(args, { interactive, services: { extensions: { library } } }): View {
     const [name] = firstWord(args.replace(/^\//, ""));
-    return helpView(name ? [findCommand(name, library)] : allCommands(library.files));
+    const commands = name && name !== "all" ? [findCommand(name, library)] : allCommands(library.files);
+    const rows = interactive && !name ? overviewRows(commands) : commands.map(helpRow);
+    return { kind: "table", columns: ["command", "description"], rows };
   },
 };
 
-export const BUILTIN_COMMANDS: readonly SlashCommand<ServiceName>[] = [
+const WAYS_TO_SIGN_IN = [
+  ["A Claude or ChatGPT subscription", "/plogin"],
+  ["An API key", "/key"],
+  ["OpenRouter, in a browser", "/key login"],
+] as const;
+
+export const BUILTIN_COMMANDS: readonly Command[] = inGroupOrder<Command>([
   helpCommand,
+  statusCommand,
+  {
+    name: "btw",
+    usage: "<question>",
+    summary: "Ask a side question, which is not added to the conversation",
+    isReplaceable: true,
+    run: async (question, context) => (await import("./btw.ts")).askAside(question, context),
+  },
+  {
+    name: "review",
+    usage: "[<base> | <commit>] [<paths>]",
+    summary: "Review uncommitted changes, a branch or a commit, read-only",
+    isReplaceable: true,
+    run: async (args, context) => (await import("./review.ts")).review(args, context),
+  },
+  {
+    name: "login",
+    summary: "Sign in with a subscription or an API key",
+    isReplaceable: true,
+    run: () => ({
+      kind: "picker",
+      title: "Sign in with",
+      options: WAYS_TO_SIGN_IN.map(([label, command]) => ({ label, command, detail: command, current: false })),
+    }),
+  },
   modelCommand,
   ladderCommand,
   retryCommand,
@@ -118,7 +157,7 @@ export const BUILTIN_COMMANDS: readonly SlashCommand<ServiceName>[] = [
   {
     name: "commit",
     usage: "[<hint>]",
-    summary: "Draft a commit message from the staged changes, and show the command",
+    summary: "Draft a commit of what is staged, or of this session's changes",
     run: async (hint, context) => (await import("./commit_and_pr.ts")).draftCommit(hint, context),
   },
   {
@@ -163,7 +202,7 @@ export const BUILTIN_COMMANDS: readonly SlashCommand<ServiceName>[] = [
   doctorCommand,
   updateCommand,
   ...screenCommands,
-];
+]);
 
 /** Runs one slash command. It never throws. `next` is the turn that the command starts, if any. */
 export async function runSlashCommand(
@@ -192,38 +231,70 @@ function nameOf({ name, scope }: PromptFile): string {
   return isBuiltinCommand(name) ? `${scope === "project" ? scope : "user"}:${name}` : name;
 }
 
+/** Whether a name always means a built-in command, whatever files there are. */
 export function isBuiltinCommand(word: string): boolean {
-  return BUILTIN_COMMANDS.some(({ name }) => name === word);
+  return BUILTIN_COMMANDS.some(({ name, isReplaceable }) => name === word && !isReplaceable);
 }
 
-export function allCommands(files: readonly PromptFile[]): SlashCommand<ServiceName>[] {
+export function allCommands(files: readonly PromptFile[]): Command[] {
   const invocable = files.filter(({ userInvocable }) => userInvocable);
-  return [...BUILTIN_COMMANDS, ...invocable.map((file) => commandFor(file, nameOf(file)))];
+  const own = invocable.map((file) => commandFor(file, nameOf(file)));
+  return [...BUILTIN_COMMANDS.filter(({ name }) => !own.some((one) => one.name === name)), ...own];
+}
+
+/** Lists everything that can be typed: the daily commands, the user's own, the other groups, and then the aliases. */
+export function listCommands(files: readonly PromptFile[]): CommandHelp[] {
+  const commands = allCommands(files);
+  const groupOf = (command: Command): string =>
+    BUILTIN_COMMANDS.includes(command) && COMMAND_GROUPS.find(([, names]) => names.includes(command.name))?.[0] ||
+    OWN_GROUP;
+  const isEarly = (command: Command): boolean => [COMMAND_GROUPS[0]?.[0], OWN_GROUP].includes(groupOf(command));
+  const aliases = [...COMMAND_ALIASES.keys()].filter((alias) => !commands.some(({ name }) => name === alias));
+  return [
+    ...[...commands.filter(isEarly), ...commands.filter((one) => !isEarly(one))]
+      .map((one) => ({ name: one.name, usage: one.usage, summary: one.summary, group: groupOf(one) })),
+    ...aliases.map((name) => ({ name, summary: aliasNamed(name)?.summary ?? "" })),
+  ];
 }
 
 /** A skill also matches its folder's name, and a command in a subfolder its file's name, if that is unambiguous. */
-function commandNamed(name: string, files: readonly PromptFile[]): SlashCommand<ServiceName> | undefined {
+function commandNamed(name: string, files: readonly PromptFile[]): Command | undefined {
   const [only, another] = files.filter(({ label, userInvocable }) =>
     userInvocable && slug(label).split(":").at(-1) === name
   );
-  return allCommands(files).find((command) => command.name === name) ??
-    (only && !another ? commandFor(only, name) : undefined);
+  const exact = allCommands(files).find((command) => command.name === name);
+  return only && !another && (!exact || exact.isReplaceable) ? commandFor(only, name) : exact ?? aliasNamed(name);
+}
+
+function aliasNamed(alias: string): Command | undefined {
+  const line = COMMAND_ALIASES.get(alias) ?? "";
+  const [name, action] = firstWord(line);
+  const target = BUILTIN_COMMANDS.find((command) => command.name === name);
+  return target && {
+    name: alias,
+    summary: `Alias for /${line}`,
+    isReplaceable: true,
+    run: (args, context) => target.run(`${action} ${args}`.trim(), context),
+  };
 }
 
 /** A skipped file counts too, so that the user is told why it cannot run. */
 export function isFileCommand(name: string, { files, skipped }: Pick<PromptLibrary, "files" | "skipped">): boolean {
-  return commandNamed(name, files) !== undefined || skipped.some(({ label }) => slug(label) === name);
+  return commandNamed(name, files) !== undefined || skippedNamed(name, skipped) !== undefined;
+}
+
+function skippedNamed(name: string, skipped: readonly Skipped[]): Skipped | undefined {
+  return skipped.find(({ kind, label }) => kind !== "agent" && slug(label) === name);
 }
 
 function findCommand(
   name: string,
   { files, skipped }: Pick<PromptLibrary, "files" | "skipped">,
-): SlashCommand<ServiceName> {
+): Command {
   const command = commandNamed(name, files);
   // A file that was meant to replace the default must not go unnoticed.
-  const isDefault = files.some((file) => file.name === name && file.scope === "built-in" && file.userInvocable);
-  const broken = skipped.find(({ label }) => slug(label) === name);
-  if (command && !(isDefault && broken)) return command;
+  const broken = skippedNamed(name, skipped);
+  if (command && !(command.isReplaceable && broken)) return command;
   if (broken) throw usageError(`/${name} cannot run, because ${broken.path} is skipped: ${broken.reason}.`);
   if (name.startsWith("mcp__")) {
     return {
@@ -246,7 +317,7 @@ export function isTypoOf(word: string, target: string): boolean {
 }
 
 /** Wraps a skill or a command file as a slash command. */
-function commandFor(file: PromptFile, name: string): SlashCommand<ServiceName> {
+function commandFor(file: PromptFile, name: string): Command {
   return {
     name,
     usage: oneLine(file.argumentHint, 40) || undefined,

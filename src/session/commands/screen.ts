@@ -34,6 +34,7 @@ export const screenCommands: readonly SlashCommand<"history">[] = [
     },
   },
   onScreen("mouse", "Toggle mouse capture", { kind: "mouse" }),
+  { ...onScreen("vim", "Toggle vim keys in the input box", { kind: "vim" }), isReplaceable: true },
   onScreen("exit", "Exit kolk", { kind: "exit" }),
   onScreen("quit", "Alias for /exit", { kind: "exit" }),
 ];

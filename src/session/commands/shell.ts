@@ -7,7 +7,7 @@ import { oneLine } from "../../util/text.ts";
 import { abortable } from "../../util/time.ts";
 import { type CommandContext, firstWord, type SlashCommand, text } from "./command.ts";
 
-type Uses = "history" | "secrets" | "shell" | "state" | "workspace";
+type Uses = "history" | "secrets" | "session" | "shell" | "state" | "workspace";
 type Context = CommandContext<Uses>;
 
 const SHOWN_BYTES = 48_000;
@@ -26,20 +26,22 @@ export const shellCommand: SlashCommand<Uses> = {
       );
     }
     if (!command) throw usageError("Missing command. Example: !git status");
-    return context.betweenTurns(() => runUserCommand(command, context)).then(() => text(""));
+    const run = (): Promise<void> => runUserCommand(command, context);
+    // A prompt that follows the command is likely to be about its output, so no turn starts meanwhile.
+    return (context.services.session.runningTurn() ? run() : context.betweenTurns(run)).then(() => text(""));
   },
 };
 
 /** The user typed the command, so it needs no approval and belongs to no turn. */
 async function runUserCommand(
   command: string,
-  { emit, signal, services: { shell, secrets, history, workspace, state } }: Context,
+  { emit, signal, afterTurn, services: { shell, secrets, history, workspace, state } }: Context,
 ): Promise<void> {
   const id = randomId(9);
   const started = performance.now();
   const scrub = secrets.beforeCall({ name: "shell", args: { command } }, workspace.cwd);
   const shown = scrub(command);
-  const job = await shell.start(command);
+  const job = await shell.startInProject(command);
   emit("tool.requested", { id, name: "shell", args: { command: shown }, summary: `! ${oneLine(shown, 160)}` });
   emit("tool.started", { id });
   job.listener = liveOutput(SHOWN_BYTES, scrub, (text) => emit("tool.output", { id, text }));
@@ -60,9 +62,8 @@ async function runUserCommand(
   });
   if (signal.aborted) throw new KolkError("Interrupted.");
   state.ensureStored(secrets.scrub(`!${shown}`));
-  history.appendNote(
-    `I ran \`${shown}\`${exitCode ? `, which exited with ${exitCode}` : ""}:\n${clip(output, MODEL_BYTES)}`,
-  );
+  const note = `I ran \`${shown}\`${exitCode ? `, which exited with ${exitCode}` : ""}:\n${clip(output, MODEL_BYTES)}`;
+  afterTurn(() => history.appendNote(note));
 }
 
 export const jobsCommand: SlashCommand<"shell"> = {

@@ -4,7 +4,7 @@ import { type Answer, type SlashCommand, text } from "./command.ts";
 
 export const skillsCommand: SlashCommand<"extensions" | "paths" | "scrub"> = {
   name: "skills",
-  summary: "List the skills, and the skills and command files that are skipped",
+  summary: "List the skills and custom subagents, and the files that are skipped",
   run(_, { services: { extensions: { library }, paths, scrub } }): Answer {
     const skills = library.files.filter(({ kind }) => kind === "skill");
     const lines = skills.map(({ name, description, path, userInvocable, modelInvocable, hasHooks }) => {
@@ -12,8 +12,11 @@ export const skillsCommand: SlashCommand<"extensions" | "paths" | "scrub"> = {
       const hooks = hasHooks ? "; its own hooks do not run" : "";
       return `${name}: ${oneLine(description, 160)}\n  ${path ? dirname(path) : "built in"}${only}${hooks}`;
     });
+    const agents = library.agents.map(({ name, description, path }) =>
+      `${name} (subagent): ${oneLine(description, 160)}\n  ${path}`
+    );
     const skipped = library.skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}.`);
     const hint = skills.every(({ path }) => !path) && `Add your own in ${paths.kolkHome}/skills/<name>/SKILL.md`;
-    return text(scrub([lines.join("\n"), skipped.join("\n"), hint].filter(Boolean).join("\n\n")));
+    return text(scrub([lines.join("\n"), agents.join("\n"), skipped.join("\n"), hint].filter(Boolean).join("\n\n")));
   },
 };

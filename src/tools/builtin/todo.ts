@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { TODO_HEADING, todoItemsIn } from "../../protocol/event_text.ts";
 import type { Message, ToolMessage } from "../../protocol/messages.ts";
 import { oneLine } from "../../util/text.ts";
 import { isRecord } from "../../util/validate.ts";
@@ -6,7 +7,6 @@ import { decodeArguments } from "../calls/arguments.ts";
 import { readLiteral } from "../calls/loose_json.ts";
 import { defineTool, type Tool } from "../tool.ts";
 
-const HEADING = "Todo list:";
 const MAX_ITEMS = 40;
 const ITEM_LENGTH = 160;
 const TEXT_KEYS = ["content", "text", "task", "title", "step", "item", "todo", "description", "name"];
@@ -31,7 +31,7 @@ export const todoTool: Tool = {
 /** Returns the latest todo list in these messages, and the result that shows it. */
 export function todoListIn(messages: readonly Message[]): { text: string; result: ToolMessage } | undefined {
   const index = messages.findLastIndex((message) =>
-    message.role === "tool" && message.ok && ["todo", "use"].includes(message.name) && message.text.startsWith(HEADING)
+    message.role === "tool" && message.ok && todoItemsIn(message.name, message.text)
   );
   const result = messages[index];
   if (result?.role !== "tool") return undefined;
@@ -43,9 +43,11 @@ export function todoListIn(messages: readonly Message[]): { text: string; result
 }
 
 function render(items: readonly string[]): string {
-  if (!items.length) return `${HEADING} empty.`;
+  if (!items.length) return `${TODO_HEADING} empty.`;
   const more = items.length - MAX_ITEMS;
-  return [HEADING, ...items.slice(0, MAX_ITEMS), ...(more > 0 ? [`(${more} more were not kept.)`] : [])].join("\n");
+  return [TODO_HEADING, ...items.slice(0, MAX_ITEMS), ...(more > 0 ? [`(${more} more were not kept.)`] : [])].join(
+    "\n",
+  );
 }
 
 /** Accepts the forms that models write: strings, objects, a map of step to state, JSON in a string, or Markdown. */

@@ -13,5 +13,6 @@ export function summarizeCall({ name, args }: { name: string; args: Arguments })
   const shown = SHOWN_ARGUMENTS.map((key) => args[key]).filter((value) =>
     typeof value === "string" || typeof value === "number"
   );
-  return oneLine([name, ...shown].join(" "), 160);
+  // Joined by a space, the lines of a script would read as a different command.
+  return oneLine([name, ...shown].join(" ").slice(0, 2000).trim().replace(/[ \t]*\n\s*/g, " ↵ "), 160);
 }

@@ -29,6 +29,7 @@ export async function runCommand(shell: Shell, request: CommandRequest, context:
   const job = await shell.start(request.command, context.variables, {
     all: context.save !== undefined,
     streams: context.keepsStreams,
+    pipelineStatus: !request.background,
   });
   job.listener = context.progress;
   const seconds = Math.min(request.timeout || context.shellSeconds, MAX_SECONDS);

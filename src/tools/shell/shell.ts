@@ -12,6 +12,7 @@ import { oneLine } from "../../util/text.ts";
 import { within } from "../../util/time.ts";
 import { describeEnd, Job } from "./job.ts";
 import type { RunContext } from "../tool.ts";
+import { reportingPipeline } from "./pipeline_status.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { withStreams } from "./split_output.ts";
 
@@ -86,24 +87,36 @@ export class Shell {
   async start(
     command: string,
     variables: Environment = {},
-    keeps: { all?: boolean; streams?: boolean } = {},
+    keeps: { all?: boolean; streams?: boolean; pipelineStatus?: boolean } = {},
   ): Promise<Job> {
-    const confined = this.sandbox.isOn();
+    const script = keeps.pipelineStatus ? reportingPipeline(command, this.program) : command;
     // The sandbox has one pipe for both streams.
-    const group = keeps.streams && !confined && !this.#copy
-      ? withStreams(await this.startPiped(`exec </dev/null; ${command}`, variables))
-      : await this.startGroup(command, variables);
-    const job = new Job(command, group, keeps.all);
-    if (!confined) this.#unconfined.add(job);
+    const group = keeps.streams && !this.sandbox.isOn() && !this.#copy
+      ? withStreams(await this.startPiped(`exec </dev/null; ${script}`, variables))
+      : await this.startGroup(script, variables);
+    return this.#asJob(command, group, keeps.all);
+  }
+
+  /** Starts one of the user's own commands, which never runs in a copy of the project. */
+  async startInProject(command: string): Promise<Job> {
+    return this.#asJob(command, await this.#startIn(this.workspace.cwd, command, {}));
+  }
+
+  #asJob(command: string, group: ProcessGroup, keepsAll?: boolean): Job {
+    const job = new Job(command, group, keepsAll);
+    if (!this.sandbox.isOn()) this.#unconfined.add(job);
     return job;
   }
 
   /** Starts a command whose output the caller reads. */
   startGroup(command: string, variables: Environment = {}): Promise<ProcessGroup> {
-    const { cwd } = this.#copy ?? this.workspace;
+    return this.#startIn((this.#copy ?? this.workspace).cwd, command, { ...this.#copy?.variables, ...variables });
+  }
+
+  #startIn(cwd: string, command: string, variables: Environment): Promise<ProcessGroup> {
     return this.#groups.start(
       [this.program, "-c", command],
-      { cwd, env: { ...this.env, ...this.#copy?.variables, ...variables } },
+      { cwd, env: { ...this.env, ...variables } },
       this.sandbox.isOn() ? this.sandbox.spawn : undefined,
     ).catch((error) => {
       throw fileError(`start a command in ${cwd}`, error);

@@ -7,8 +7,10 @@ import type { Frame } from "../terminal/tty.ts";
 import { clipped, prefixed, type Row, row, span } from "../text/row.ts";
 import { Draft } from "./draft.ts";
 import { cursorPosition, movedBy, rowRanges } from "./draft_rows.ts";
+import { Vim } from "./vim.ts";
 
 const MARK_WIDTH = 2;
+const GROUP_WIDTH = 13;
 
 /** The prompt editor, with its history and a dropdown of completions. */
 export class Composer {
@@ -18,17 +20,37 @@ export class Composer {
   /** The history entry that is shown, and the draft that it temporarily replaces. */
   #recalled: { index: number; stash: string } | undefined;
   #dropdown: { from: number; list: SelectList<Suggestion> } | undefined;
+  #isListing = false;
+  #vim: Vim | undefined;
   #dismissedAt: string | undefined;
   #width = 80;
   #firstRow = 0;
 
   constructor(private readonly sources: CompletionSources, private readonly onSend: (text: string) => void) {}
 
+  get usesVim(): boolean {
+    return this.#vim !== undefined;
+  }
+
+  set usesVim(isOn: boolean) {
+    this.#vim = isOn ? new Vim(this.draft, (by) => this.#moveOrRecall(by)) : undefined;
+  }
+
+  get isInNormalMode(): boolean {
+    return this.#vim?.isNormal ?? false;
+  }
+
+  get isCompleting(): boolean {
+    return this.#dropdown !== undefined;
+  }
+
   /** Returns false if the input is not for the composer. */
   handle(input: Input, action: Action | undefined): boolean {
     if (this.#dropdown && this.#handleDropdownKey(action)) return true;
     const { draft } = this;
-    if (input.kind === "text") draft.insert(input.text);
+    if (action === "escape") return this.#vim?.escape() ?? false;
+    if (input.kind === "text" && this.#vim?.isNormal) this.#vim.type(input.text);
+    else if (input.kind === "text") draft.insert(input.text);
     else if (input.kind === "paste") draft.paste(input.text);
     else if (action === "newLine") draft.insert("\n");
     else if (action === "up" || action === "down") this.#moveOrRecall(action === "up" ? -1 : 1);
@@ -49,6 +71,7 @@ export class Composer {
 
   set(text: string): void {
     this.draft.set(text);
+    if (this.#vim) this.#vim.isNormal = false;
     this.#recalled = undefined;
     this.#dismissedAt = text;
     this.refresh();
@@ -58,7 +81,9 @@ export class Composer {
   refresh(): void {
     const { text, cursor } = this.draft;
     if (text !== this.#dismissedAt) this.#dismissedAt = undefined;
-    const found = this.#dismissedAt === undefined ? suggest(text.slice(0, cursor), this.sources) : undefined;
+    const isWanted = this.#dismissedAt === undefined && !this.isInNormalMode;
+    const found = isWanted ? suggest(text.slice(0, cursor), this.sources) : undefined;
+    this.#isListing = found?.isListing ?? false;
     this.#dropdown = found?.suggestions.length
       ? { from: found.from, list: new SelectList(found.suggestions) }
       : undefined;
@@ -80,7 +105,8 @@ export class Composer {
   }
 
   dropdownRows(width: number, height: number): Row[] {
-    return this.#dropdown?.list.rows(width, height) ?? [];
+    return this.#dropdown?.list.rows(width, height) ??
+      (this.#isListing ? [row(span("  listing the files…", "dim"))] : []);
   }
 
   #handleDropdownKey(action: Action | undefined): boolean {
@@ -126,29 +152,35 @@ interface Suggestion extends Item {
 
 interface CompletionSources {
   commands(): readonly CommandHelp[];
-  /** It may be empty at first, while the files are being listed. */
-  files(): readonly Item[];
+  /** Returns undefined until the files have been listed. */
+  files(): readonly Item[] | undefined;
 }
 
 /** Returns the completions for the text before the cursor, and the start of the word that they replace. */
-function suggest(before: string, sources: CompletionSources): { from: number; suggestions: Suggestion[] } {
+function suggest(
+  before: string,
+  sources: CompletionSources,
+): { from: number; suggestions: Suggestion[]; isListing?: boolean } {
   const [, name] = /^\/([\p{L}\p{N}_:.-]*)$/u.exec(before) ?? [];
   if (name !== undefined) {
-    const commands = sources.commands().map(({ name, usage = "", summary }) => ({
-      label: `/${name}`,
-      detail: summary,
-      text: `/${name} `,
+    const commands = sources.commands().filter(({ group }) => group || name).map((
+      { name: command, usage = "", summary, group },
+    ) => ({
+      label: `/${command}`,
+      detail: name ? summary : `${group?.padEnd(GROUP_WIDTH)}${summary}`,
+      text: `/${command} `,
       runs: !usage.startsWith("<"),
     }));
     const starting = commands.filter(({ label }) => label.startsWith(before.toLowerCase()));
-    if (name) starting.sort((a, b) => a.label.length - b.label.length);
-    return { from: 0, suggestions: [...new Set([...starting, ...fuzzy(name, commands)])] };
+    const exact = commands.filter(({ label }) => label === before.toLowerCase());
+    return { from: 0, suggestions: [...new Set([...exact, ...starting, ...fuzzy(name, commands)])] };
   }
   const [, path] = /(?<![^\s(])@([^\s@]*)$/.exec(before.slice(-300)) ?? [];
   if (path === undefined) return { from: 0, suggestions: [] };
-  const suggestions = fuzzy(path, sources.files(), 50).map(({ label }) => ({
+  const files = sources.files();
+  const suggestions = fuzzy(path, files ?? [], 50).map(({ label }) => ({
     label,
     text: /\s/.test(label) ? `@"${label}" ` : `@${label} `,
   }));
-  return { from: before.length - path.length - 1, suggestions };
+  return { from: before.length - path.length - 1, suggestions, isListing: !files };
 }

@@ -1,3 +1,4 @@
+import type { PromptAttachment } from "../../protocol/commands.ts";
 import type { Action } from "../keybindings.ts";
 
 /** A paste that is longer than either of these is folded into a label. */
@@ -11,6 +12,7 @@ export class Draft {
   #killed = "";
   #undos: { text: string; cursor: number }[] = [];
   readonly #pastes = new Map<string, string>();
+  readonly #images = new Map<string, PromptAttachment>();
 
   /** The text with its folded pastes expanded. */
   get expanded(): string {
@@ -32,6 +34,18 @@ export class Draft {
     const label = `[Paste ${this.#pastes.size + 1}: ${lines > 1 ? `${lines} lines` : `${text.length} characters`}]`;
     this.#pastes.set(label, text);
     this.insert(label);
+  }
+
+  /** Inserts a label that stands for an image. */
+  attach(name: string, image: string): void {
+    const source = `Image ${this.#images.size + 1}${name && `: ${name}`}`;
+    this.#images.set(`[${source}]`, { source, image });
+    this.insert(`[${source}] `);
+  }
+
+  /** Returns the images whose labels are in a text that came from this draft. */
+  imagesIn(text: string): PromptAttachment[] {
+    return [...this.#images].filter(([label]) => text.includes(label)).map(([, image]) => image);
   }
 
   replace(from: number, to: number, text: string): void {
@@ -87,16 +101,16 @@ export class Draft {
     this.replace(from, to, text.slice(cursor, to) + text.slice(from, cursor));
   }
 
-  /** A folded paste, and a letter with its accents, each count as one. */
+  /** A label, and a letter with its accents, each count as one. */
   #previous(): number {
     const before = this.text.slice(0, this.cursor);
-    const label = [...this.#pastes.keys()].find((known) => before.endsWith(known));
+    const label = [...this.#pastes.keys(), ...this.#images.keys()].find((known) => before.endsWith(known));
     return this.cursor - (label ?? graphemesOf(before.slice(-32)).at(-1) ?? "").length;
   }
 
   #next(): number {
     const after = this.text.slice(this.cursor);
-    const label = [...this.#pastes.keys()].find((known) => after.startsWith(known));
+    const label = [...this.#pastes.keys(), ...this.#images.keys()].find((known) => after.startsWith(known));
     return this.cursor + (label ?? graphemesOf(after.slice(0, 32))[0] ?? "").length;
   }
 }

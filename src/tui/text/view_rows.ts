@@ -1,14 +1,17 @@
 import type { View } from "../../protocol/views.ts";
-import { type Role, type Row, span } from "./row.ts";
+import { type DiffOptions, diffRows, readDiff } from "./diff_rows.ts";
+import { type Row, span } from "./row.ts";
 import { tableRows } from "./table.ts";
 import { wrap } from "./wrap.ts";
 
-export function viewRows(view: View, width: number): Row[] {
+/** A diff of one call needs no `fileNames`, because the call names its file. */
+export function viewRows(view: View, options: DiffOptions, fileNames = true): Row[] {
+  const { width } = options;
   switch (view.kind) {
     case "text":
       return wrap([span(view.text)], width);
     case "diff":
-      return diffRows(view.patch, width);
+      return diffRows(readDiff(view.patch).filter(({ kind }) => fileNames || kind !== "file"), options);
     case "picker":
       return wrap([span([`${view.title}:`, ...view.options.map(({ label }) => label)].join("\n"))], width);
     case "table": {
@@ -18,16 +21,4 @@ export function viewRows(view: View, width: number): Row[] {
         : wrap([span("None yet.")], width);
     }
   }
-}
-
-export function diffRows(patch: string, width: number): Row[] {
-  let inHunk = false;
-  return patch.replace(/\n$/, "").split(/\r?\n/).flatMap((line) => {
-    inHunk = line.startsWith("@@") || (inHunk && !line.startsWith("diff "));
-    const isName = !inHunk && /^(?:diff|---|\+\+\+) /.test(line);
-    const role: Role | undefined = isName || line.startsWith("@@")
-      ? "dim"
-      : { "+": "good" as const, "-": "bad" as const }[line.charAt(0)];
-    return wrap([span(line, { role })], width);
-  });
 }

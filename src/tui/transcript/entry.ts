@@ -1,7 +1,15 @@
 import type { EventData, TurnOutcome } from "../../protocol/events.ts";
 import type { Arguments } from "../../protocol/messages.ts";
 import type { View } from "../../protocol/views.ts";
+import type { Highlighter } from "../text/highlight.ts";
 import type { Role } from "../text/row.ts";
+
+export interface RowOptions {
+  width: number;
+  highlighter: Pick<Highlighter, "spans">;
+  /** The name of the key that unfolds an entry. */
+  unfoldKey?: string;
+}
 
 export interface Call {
   kind: "call";
@@ -11,6 +19,9 @@ export interface Call {
   args: Arguments;
   state: "waiting" | "running" | EventData<"tool.finished">["status"];
   output: string;
+  exitCode?: number;
+  /** The diff of an edit or a write. */
+  patch?: string;
   startedAt?: number;
   /** The duration, excluding the wait for approval. */
   durationMs?: number;

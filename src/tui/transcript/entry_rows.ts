@@ -1,10 +1,11 @@
 import type { TurnOutcome } from "../../protocol/events.ts";
 import { listed, oneLine } from "../../util/text.ts";
-import { BLANK, clipped, prefixed, type Row, type Span, span } from "../text/row.ts";
+import { clipped, prefixed, type Row, type Span, span } from "../text/row.ts";
 import { viewRows } from "../text/view_rows.ts";
 import { wrap } from "../text/wrap.ts";
 import { callRows } from "./call_rows.ts";
-import type { Entry, Subagent } from "./entry.ts";
+import type { Entry, RowOptions, Subagent } from "./entry.ts";
+import { setupRows } from "./setup_rows.ts";
 
 const PROMPT_LINES = 12;
 const CHECK_ROLES = { green: "good", red: "bad", unverified: "warn" } as const;
@@ -19,8 +20,9 @@ const SUBAGENT_MARKS: Readonly<Record<string, Span>> = {
 export function entryRows(
   entry: Exclude<Entry, { kind: "answer" | "thinking" }>,
   unfolded: boolean,
-  width: number,
+  options: RowOptions,
 ): Row[] {
+  const { width } = options;
   const indented = (spans: Span[], mark = span("  ")): Row[] => prefixed(wrap(spans, width - 2), mark);
   switch (entry.kind) {
     case "welcome":
@@ -43,13 +45,13 @@ export function entryRows(
       return [...head, ...unfolded && entry.text ? indented([span(entry.text, "dim")]) : []];
     }
     case "call":
-      return callRows(entry, unfolded, width);
+      return callRows(entry, unfolded, options);
     case "subagents":
       return entry.all.flatMap((one, index) => subagentRows(one, index === entry.all.length - 1, width));
     case "note":
       return indented([span(entry.text, entry.role)]);
     case "view":
-      return prefixed(viewRows(entry.view, width - 2), span("  "));
+      return prefixed(viewRows(entry.view, { ...options, width: width - 2 }), span("  "));
     case "receipt":
       return receiptLines(entry.outcome, entry.seconds).flatMap((line) => indented(line));
   }
@@ -100,40 +102,8 @@ function receiptLines({ status, reason, files_changed, check, usage }: TurnOutco
 }
 
 function welcomeRows({ version, directory }: { version: string; directory: string }, width: number): Row[] {
-  return wrap([span("kolk", { role: "accent", bold: true }), span(` ${version} in ${directory}`, "dim")], width);
-}
-
-const SETUP_OPTIONS: readonly [title: string, steps: string[], note: string][] = [
-  [
-    "Ollama: free, and everything stays on this machine",
-    ["ollama serve", "ollama pull qwen3:8b"],
-    "Get it at https://ollama.com/download. /localia shows which models fit here.",
-  ],
-  [
-    "An API key",
-    ["/key", "/key login"],
-    "/key stores a key for OpenRouter, OpenAI, Anthropic, Google, Groq or xAI. /key login gets one for OpenRouter's free models.",
-  ],
-  ["A Claude or ChatGPT subscription", ["/plogin"], "This uses your installed claude or codex CLI."],
-  [
-    "Any OpenAI-compatible server",
-    ["kolk --base-url http://localhost:8080/v1"],
-    "Such as llama.cpp, LM Studio or vLLM. Set KOLK_API_KEY if it needs a key.",
-  ],
-];
-
-/** Explains that no model was found, and lists the ways to get one. */
-function setupRows(problem: string, width: number): Row[] {
-  const lines = (spans: Span[], indent: string): Row[] => prefixed(wrap(spans, width - indent.length), span(indent));
-  return [
-    ...lines([span("No model yet. ", { role: "warn", bold: true }), span(problem.replace(/ Start Ollama .*/, ""))], ""),
-    ...SETUP_OPTIONS.flatMap(([title, steps, note]) => [
-      BLANK,
-      ...lines([span(title, { bold: true })], ""),
-      ...steps.flatMap((step) => lines([span(step, "code")], "  ")),
-      ...lines([span(note, "dim")], "  "),
-    ]),
-    BLANK,
-    ...lines([span("kolk keeps looking, and continues as soon as a model is available.", "dim")], ""),
-  ];
+  return wrap([
+    span("kolk", { role: "accent", bold: true }),
+    span(` ${version} in ${directory} · ? shows the keys`, "dim"),
+  ], width);
 }

@@ -3,7 +3,7 @@ import type { Highlighter } from "../text/highlight.ts";
 import { MarkdownStream } from "../text/markdown_stream.ts";
 import { clipped, prefixed, type Row, span } from "../text/row.ts";
 import { wrap } from "../text/wrap.ts";
-import type { Entry } from "./entry.ts";
+import type { Entry, RowOptions } from "./entry.ts";
 import { entryRows } from "./entry_rows.ts";
 
 interface CachedRows {
@@ -21,7 +21,7 @@ export class LayoutCache {
   #unfoldsAll = false;
   #cache = new WeakMap<Entry, CachedRows>();
 
-  constructor(private readonly highlighter: Pick<Highlighter, "spans">) {}
+  constructor(private readonly highlighter: Pick<Highlighter, "spans">, private readonly unfoldKey?: string) {}
 
   get width(): number {
     return this.#width;
@@ -49,10 +49,23 @@ export class LayoutCache {
     return cached.rows;
   }
 
+  /** Whether unfolding the entry would show more. */
+  hasMore(entry: Entry): boolean {
+    if (entry.kind === "thinking") return true;
+    if (entry.kind !== "call" && entry.kind !== "prompt" && entry.kind !== "discarded") return false;
+    return entryRows(entry, true, this.#options).length > entryRows(entry, false, this.#options).length;
+  }
+
+  get #options(): RowOptions {
+    return { width: this.#width, highlighter: this.highlighter, unfoldKey: this.unfoldKey };
+  }
+
   #layOut(entry: Entry, earlier: CachedRows | undefined): Omit<CachedRows, "revision"> {
     const width = this.#width;
     const unfolded = Boolean(entry.unfolded) !== this.#unfoldsAll;
-    if (entry.kind !== "answer" && entry.kind !== "thinking") return { rows: entryRows(entry, unfolded, width) };
+    if (entry.kind !== "answer" && entry.kind !== "thinking") {
+      return { rows: entryRows(entry, unfolded, this.#options) };
+    }
     const [fresh, taken] = [entry.pieces.slice(earlier?.taken).join(""), entry.pieces.length];
     if (entry.kind === "thinking") {
       const thinking = earlier?.thinking ?? new ThinkingStream(width);

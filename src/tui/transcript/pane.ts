@@ -2,6 +2,7 @@ import type { Action } from "../keybindings.ts";
 import type { Input } from "../terminal/input_decoder.ts";
 import type { Highlighter } from "../text/highlight.ts";
 import { columns, type Row } from "../text/row.ts";
+import type { Entry } from "./entry.ts";
 import { LayoutCache } from "./layout.ts";
 import { change, Transcript } from "./transcript.ts";
 import { compare, type RowPosition, Viewport } from "./viewport.ts";
@@ -15,9 +16,15 @@ export class TranscriptPane {
   readonly viewport: Viewport;
   #selection: Selection | undefined;
   #height = 1;
+  /** The entry that was unfolded with the keyboard. */
+  #opened: Entry | undefined;
 
-  constructor(highlighter: Pick<Highlighter, "spans">, private readonly copy: (text: string) => void) {
-    this.layout = new LayoutCache(highlighter);
+  constructor(
+    highlighter: Pick<Highlighter, "spans">,
+    private readonly copy: (text: string) => void,
+    unfoldKey?: string,
+  ) {
+    this.layout = new LayoutCache(highlighter, unfoldKey);
     this.viewport = new Viewport(this.transcript.entries, this.layout);
   }
 
@@ -48,11 +55,34 @@ export class TranscriptPane {
       lineDown: () => viewport.scroll(1),
       top: () => viewport.showFrom(0),
       bottom: () => viewport.follow(),
-      unfold: () => (layout.toggleFolds(), viewport.scroll(0)),
+      unfold: () => this.#unfoldPrevious(),
+      unfoldAll: () => (layout.toggleFolds(), viewport.scroll(0)),
     };
     const move = action && moves[action];
     move?.();
     return move !== undefined;
+  }
+
+  /** Folds the entry that was unfolded with the keyboard. Returns false if there is none. */
+  refold(): boolean {
+    const opened = this.#opened;
+    this.#opened = undefined;
+    if (!opened) return false;
+    change(opened, { unfolded: false });
+    this.viewport.follow();
+    return true;
+  }
+
+  /** Starts from the bottom of the screen, and moves one entry up each time. */
+  #unfoldPrevious(): void {
+    const { transcript: { entries }, viewport, layout } = this;
+    const below = this.#opened ? entries.indexOf(this.#opened) : (viewport.positions().at(-1)?.entry ?? -1) + 1;
+    this.refold();
+    const index = entries.findLastIndex((entry, at) => at < below && !entry.unfolded && layout.hasMore(entry));
+    this.#opened = entries[index];
+    if (!this.#opened) return;
+    change(this.#opened, { unfolded: true });
+    viewport.showFrom(index);
   }
 
   #point({ action, x, y }: Extract<Input, { kind: "mouse" }>): void {

@@ -4,6 +4,8 @@ import {
   describeSwitch,
   describeTask,
   describeTaskEnd,
+  type TodoItem,
+  todoItemsIn,
 } from "../../protocol/event_text.ts";
 import type { EventBody } from "../../protocol/events.ts";
 import { parseSlash } from "../../protocol/slash.ts";
@@ -16,6 +18,8 @@ type Of<Kind extends Entry["kind"]> = Extract<Entry, { kind: Kind }>;
 /** Turns a session's events into the entries that the screen shows. */
 export class Transcript {
   readonly entries: Entry[] = [];
+  /** The model's latest todo list. */
+  todo: readonly TodoItem[] = [];
   readonly #calls = new Map<string, Of<"call">>();
   readonly #questions = new Map<string, string>();
   #answer: Of<"answer"> | undefined;
@@ -70,9 +74,15 @@ export class Transcript {
       case "tool.requested":
         this.#calls.set(
           data.id,
-          this.add({ ...data, kind: "call", state: "waiting", output: "", isCheck: this.#isCheckNext }),
+          this.add({
+            ...data,
+            kind: "call",
+            state: "waiting",
+            output: "",
+            isCheck: this.#isCheckNext && data.name !== "shell",
+          }),
         );
-        return void (this.#isCheckNext = false);
+        return void (this.#isCheckNext &&= data.name === "shell");
       case "permission.requested":
         // The permissions of a subagent run are not tied to a single call.
         if (!this.#calls.has(data.call)) return void this.add({ kind: "view", view: data.view });
@@ -84,8 +94,15 @@ export class Transcript {
       case "tool.finished":
         this.#changeCall(
           data.id,
-          ({ startedAt = now }) => ({ state: data.status, output: data.output, durationMs: now - startedAt }),
+          ({ startedAt = now }) => ({
+            state: data.status,
+            output: data.output,
+            exitCode: data.exit_code,
+            patch: data.patch,
+            durationMs: now - startedAt,
+          }),
         );
+        this.todo = todoItemsIn(data.name, data.output) ?? this.todo;
         return void this.#calls.delete(data.id);
       case "question.asked":
         return void this.#questions.set(data.id, oneLine(data.question, 200));
@@ -133,8 +150,11 @@ export class Transcript {
 
   /** Closes whatever the turn left unfinished, for example after a crash. */
   endTurn(): void {
-    for (const call of this.#calls.values()) change(call, { state: "cancelled" });
-    this.#calls.clear();
+    // The user's own command belongs to no turn.
+    for (const call of this.#calls.values().filter(({ name }) => name !== "shell")) {
+      change(call, { state: "cancelled" });
+      this.#calls.delete(call.id);
+    }
     this.#endThinking();
     this.#answer = this.#subagents = undefined;
   }
