@@ -1,4 +1,5 @@
 import type { Benchmark } from "./benchmark.ts";
+import { features } from "./features/mod.ts";
 import { graph } from "./graph.ts";
 import { indexSpeed } from "./index_speed.ts";
 import { merges } from "./merges/mod.ts";
@@ -17,6 +18,7 @@ import { stats } from "./stats.ts";
 export const BENCHMARKS: ReadonlyMap<string, Benchmark> = new Map([
   ["overhead", overhead],
   ["screen", screen],
+  ["features", features],
   ["snapshots", snapshots],
   ["graph", graph],
   ["serving", serving],

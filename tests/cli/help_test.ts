@@ -9,7 +9,7 @@ import { isInstalled, scenario } from "../support/scratch.ts";
 import { PseudoTerminal } from "./pseudo_terminal.ts";
 
 Deno.test("the help has the build, the licence, and every verb, flag and slash command", () => {
-  const text = helpText();
+  const text = helpText("all");
   const wanted = [
     describeBuild(BUILD),
     "MIT",
@@ -18,7 +18,7 @@ Deno.test("the help has the build, the licence, and every verb, flag and slash c
     ...BUILTIN_COMMANDS.map(({ name }) => `\n  /${name} `),
   ];
   assert.deepEqual(wanted.filter((part) => !text.includes(part)), []);
-  assert.deepEqual(helpText(undefined, 80).split("\n").filter((line) => line.length > 80), []);
+  assert.deepEqual((helpText(undefined, 80) + helpText("all", 80)).split("\n").filter((line) => line.length > 80), []);
 });
 
 scenario("help on one command shows that alone", async (s) => {

@@ -107,7 +107,7 @@ scenario("help, the version and slash commands need no model, and help needs no 
   assert.match(JSON.parse((await s.kolk("--output-format", "json", "-p", "/help")).stdout).result, /\/jobs/);
   s.settings("{ broken");
   assert.match((await s.kolk("--version")).stdout, /^kolk \d+\.\d+\.\d+\n$/);
-  assert.match((await s.kolk("help")).stdout, /kolk sessions[^]*--base-url <url>[^]*\/effort[^]*Exit codes/);
+  assert.match((await s.kolk("help", "all")).stdout, /kolk sessions[^]*--base-url <url>[^]*\/effort[^]*Exit codes/);
   assert.deepEqual(s.server.lookups, []);
 });
 

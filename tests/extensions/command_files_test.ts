@@ -3,7 +3,7 @@ import { ask, count, lines, run, warnings } from "../context/support.ts";
 import { confined } from "../sandbox/support.ts";
 import { leakIn, TOKEN } from "../support/fake_secrets.ts";
 import { KOLK, scenario } from "../support/scratch.ts";
-import { call } from "../support/scripted_model.ts";
+import { call, say } from "../support/scripted_model.ts";
 import { allSent, withHooks } from "./hooks_support.ts";
 
 const MINE = "../home/.kolk/commands";
@@ -36,11 +36,11 @@ scenario("files are in /help and completion, and none shadows a built-in command
   const driver = await s.open();
   const help = await run(driver, "/help");
   assert.match(help, /^\/frontend:test <file> \| Test: all \(project\)$/m);
-  const names = (await driver.session.reader()).commands().map(({ name }) => name);
-  assert.deepEqual(help.match(/(?<=^\/)\S+/gm), names);
+  const names = (await driver.session.reader()).commands().filter(({ group }) => group).map(({ name }) => name);
+  assert.deepEqual(help.match(/(?<=^\/)\S+/gm)?.sort(), names.toSorted());
   assert.deepEqual(
-    names.slice(names.indexOf("a:lint")),
-    ["a:lint", "b:lint", "base", "frontend:test", "project:commit", "user:help", "review"],
+    names.slice(names.indexOf("a:lint"), names.indexOf("redo")),
+    ["a:lint", "b:lint", "base", "frontend:test", "project:commit", "user:help"],
   );
   const sent = [];
   for (const name of ["project:commit", "user:help", "base", "frontend:test", "TEST", "b:lint"]) {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { AUTO, scenarioWithPython as scenario, until } from "../support/scratch.ts";
 import { call, fail, type Reply, say } from "../support/scripted_model.ts";
 import { bash, write } from "../undo/support.ts";
-import { ctrl, DOWN, ESC, liveReply, mouse, open, PAGE_UP, pause, prompts, SHIFT_TAB, UP } from "./support.ts";
+import { ctrl, DOWN, ESC, liveReply, mouse, open, PAGE_UP, pause, prompts, UP } from "./support.ts";
 
 scenario("text from a model, a file or a command stays text", async (s) => {
   const hostile = "{bold}a{/bold} \x1b[2J\x1b]0;owned\x07 \x9b31m 日本 🎉 end";
@@ -21,7 +21,7 @@ scenario("an approval shows the diff, and takes a yes, a no with a reason, all e
   s.serve([write("a", "new\n"), write("b", ""), write("c", ""), write("d", ""), bash("mkdir e"), bash("mkdir f")]);
   const ui = await open(s);
   await ui.send("Go");
-  await ui.shows(/-old\n +\+new/);
+  await ui.shows(/1 -old\n +1 \+new/);
   assert.equal(s.read("a"), "old\n");
   await ui.answer("changes `a`", "y");
   await ui.answer("changes `b`", "n");
@@ -203,7 +203,7 @@ scenario("scrolled up, the screen holds still while text arrives", async (s) => 
 scenario("a drag copies text as it was written, a click unfolds, and /copy takes the answer", async (s) => {
   const code = `if (a) {\n  ${"word ".repeat(20)}end();\n}`;
   const answer = `Here:\n\n\`\`\`js\n${code}\n\`\`\``;
-  s.serve([bash("echo folded$((1+1)); echo more"), say(answer)]);
+  s.serve([bash("echo folded$((1+1)); seq 3"), say(answer)]);
   const ui = await open(s, AUTO);
   await ui.send("Go");
   await ui.shows("tokens in");
@@ -235,10 +235,8 @@ scenario("Esc Esc goes back to an earlier turn, with its files, and its prompt i
 scenario("/new and /resume switch sessions, and keep the tier and the model", async (s) => {
   s.serve([say("Hi."), bash("echo a; echo b"), say("About marmalade.")]);
   const ui = await open(s);
-  await ui.type(SHIFT_TAB);
-  await ui.shows("auto-approve");
-  await ui.type(SHIFT_TAB);
-  await ui.shows("full-auto");
+  await ui.send("/full-auto");
+  await ui.shows("· full-auto");
   await ui.send("hello");
   await ui.shows("Hi.");
   await ui.idle();

@@ -32,6 +32,7 @@ const FILES: { name: string; description: string; isOurs?: Test<string> }[] = [
 const WORK: Readonly<Record<string, string>> = {
   "skills": "your skills",
   "commands": "your command files",
+  "agents": "your custom subagents",
   "rescued": "your files that kolk set aside; these may be the only copies",
   "worktrees": "unmerged work from tasks",
 };
