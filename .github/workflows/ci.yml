@@ -1,4 +1,4 @@
-# Tests every change, and installs its build on each target. A tag such as v1.2.3 also publishes that build.
+# Tests every change, and runs its build on each target. A tag such as v1.2.3 also publishes that build.
 name: ci
 
 on:
@@ -64,28 +64,37 @@ jobs:
           (umask 077 && printf '%s\n' "$KEY" >"$RUNNER_TEMP/key")
           [ "$(ssh-keygen -y -f "$RUNNER_TEMP/key" | cut -d ' ' -f 1,2)" = "$(cut -d ' ' -f 1,2 release.pub)" ] ||
             fail "The secret KOLK_RELEASE_KEY is not the private half of release.pub."
-      - run: >-
-          deno task release --key "$RUNNER_TEMP/key" --target all
-          --url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/latest/download"
+      # The older release is only for testing an update. It is never published.
+      - run: |
+          url="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/latest/download"
+          deno task release --key "$RUNNER_TEMP/key" --url "$url" --out "$RUNNER_TEMP/built/older" --version 0.0.1
+          deno task release --key "$RUNNER_TEMP/key" --url "$url" --out "$RUNNER_TEMP/built/release"
       - uses: actions/upload-artifact@v4
         with:
-          name: release
-          path: release
+          name: built
+          path: ${{ runner.temp }}/built
           retention-days: 3
 
-  install:
+  end-to-end:
     needs: build
     strategy:
       fail-fast: false
       matrix:
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 10
+    timeout-minutes: 20
     steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: denoland/setup-deno@v2
+        with:
+          deno-version: ${{ env.DENO_VERSION }}
       - uses: actions/download-artifact@v5
         with:
-          name: release
-          path: release
+          name: built
+      - run: KOLK_RELEASE=release KOLK_OLDER_RELEASE=older deno task test:e2e
       - if: runner.os != 'Windows'
         run: KOLK_RELEASE_URL="file://$PWD/release" sh release/install.sh
       - if: runner.os == 'Windows'
@@ -102,7 +111,7 @@ jobs:
 
   publish:
     if: github.ref_type == 'tag'
-    needs: [test, install]
+    needs: [test, end-to-end]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
@@ -110,8 +119,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@v5
         with:
-          name: release
-          path: release
+          name: built
       - env:
           GH_TOKEN: ${{ github.token }}
           PRERELEASE: ${{ contains(github.ref_name, '-') }}

@@ -1,4 +1,5 @@
 import { Failure } from "./failure.ts";
+import { V8_FLAGS } from "./launch_settings.ts";
 import { attempt } from "./programs.ts";
 
 export interface Packaging {
@@ -13,9 +14,6 @@ export interface Packaging {
 
 /** Enough to download the base runtime. A firewall that drops packets would hold the build for much longer. */
 const TIME_LIMIT_MS = 60_000;
-
-/** As in header.sh. */
-const V8_FLAGS = "--v8-flags=--no-lazy,--invocation-count-for-maglev=4000,--no-regexp-tier-up";
 
 /** Runs `deno compile`. A base runtime that cannot be downloaded is an outcome; any other failure is thrown. */
 export async function compile(

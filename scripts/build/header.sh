@@ -84,9 +84,8 @@ case $0 in /*) kolk_self=$0 ;; *) kolk_self=$PWD/$0 ;; esac
 
 kolk_find || kolk_unpack
 
-# These steer Deno's start. The caller's values are meant for other programs, and preload.js puts them back.
 export KOLK_EXECUTABLE="$kolk_self"
-export KOLK_SET_ASIDE="DENO_DIR DENO_NO_UPDATE_CHECK DENO_DISABLE_NODE_SHIM DENO_V8_FLAGS DENO_COVERAGE_DIR NODE_OPTIONS OTEL_DENO"
+export KOLK_SET_ASIDE="@SET_ASIDE@"
 for kolk_name in $KOLK_SET_ASIDE; do
   eval "[ -z \"\${$kolk_name+set}\" ] || export KOLK_OUTER_$kolk_name=\"\$$kolk_name\""
   unset "$kolk_name"
@@ -94,10 +93,4 @@ done
 # DENO_DIR holds V8's code cache. The shim would put a fake `node` on the PATH of a machine that has none.
 export DENO_DIR="$kolk_dir/cache" DENO_NO_UPDATE_CHECK=1 DENO_DISABLE_NODE_SHIM=1
 
-# Without lazy-dynamic-imports Deno reads and hashes every chunk at each start, needed or not.
-# With --no-lazy the code cache holds every function, and not only the top level.
-# Without tier-up a regular expression is compiled once, and not to bytecode first.
-# The optimiser waits longer than usual, since in a short run it costs more than it gains.
-exec "$kolk_dir/deno" run -A -q --no-config --no-lock --no-npm --no-remote --unstable-lazy-dynamic-imports \
-  --v8-flags=--no-lazy,--invocation-count-for-maglev=4000,--no-regexp-tier-up \
-  --preload "$kolk_dir/preload.js" "$kolk_dir/app/main.js" "$@"
+exec "$kolk_dir/deno" @RUN_ARGUMENTS@ --preload "$kolk_dir/preload.js" "$kolk_dir/app/main.js" "$@"

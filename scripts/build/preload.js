@@ -1,4 +1,4 @@
-// Runs before kolk in the self-extracting file, and gives back the environment that header.sh was called with.
+// Runs before kolk in the self-extracting file, and gives back the environment that its launcher was called with.
 
 await checkpoint(`${Deno.env.get("DENO_DIR")}/v8_code_cache_v2`);
 
@@ -10,6 +10,8 @@ for (const name of take("KOLK_SET_ASIDE")?.split(" ") ?? []) {
 
 // The file that the user ran; Deno.execPath() names only the unpacked runtime.
 globalThis.kolkExecutable = take("KOLK_EXECUTABLE");
+
+if (Deno.readDirSync(`${import.meta.dirname}/..`).some((_, index) => index > 0)) globalThis.kolkHasSiblings = true;
 
 /** Deno never closes its code cache, so at each start SQLite would read through all that was ever added to it. */
 async function checkpoint(database) {

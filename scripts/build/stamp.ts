@@ -1,25 +1,22 @@
 import { join } from "node:path";
-import { tryOrUndefined } from "../../src/util/attempt.ts";
-import { CHECKSUMS_FILE } from "../../src/release/checksums.ts";
 import { BUILD, type BuildInfo } from "../../src/platform/build_info.ts";
 import { Failure } from "./failure.ts";
 import { attempt } from "./programs.ts";
 
-/** The public half of the key that signed the checkout's CHECKSUMS.sig. */
+/** A release records its public key in this file of the checkout. */
 export const PUBLIC_KEY_FILE = "release.pub";
 
 /** As in src/platform/build_info.ts. */
 const PLACEHOLDER = "KOLK_STAMP";
 
-/** The stamp of a build for this machine. Its date is the commit's, so that building twice gives the same. */
+/** The stamp of a build for this machine, without a key. Its date is the commit's, so that building twice gives the same. */
 export async function stampOf(root: string): Promise<BuildInfo> {
   // A copy without its history may lie within some other repository.
   const git = async (...args: string[]): Promise<string> =>
     (await attempt("git", ["--git-dir=.git", ...args], { cwd: root })).stdout.trim();
   const [commit, date] = (await git("log", "-1", "--no-show-signature", "--format=%h %cs")).split(" ");
-  const isDirty = await git("status", "--porcelain", "--", `:!${CHECKSUMS_FILE}`, `:!${PUBLIC_KEY_FILE}`);
-  const publicKey = tryOrUndefined(() => Deno.readTextFileSync(join(root, PUBLIC_KEY_FILE)).trim());
-  return { ...BUILD, commit: commit ? `${commit}${isDirty ? "-dirty" : ""}` : undefined, date, publicKey };
+  const isDirty = await git("status", "--porcelain", "--", `:!${PUBLIC_KEY_FILE}`);
+  return { ...BUILD, commit: commit ? `${commit}${isDirty ? "-dirty" : ""}` : undefined, date };
 }
 
 /** Copies a bundle to `folder`, with the stamp written in. */

@@ -7,20 +7,22 @@ import { isVersion } from "../../src/release/update.ts";
 import { Failure } from "../build/failure.ts";
 import { type Target, TARGETS } from "./targets.ts";
 
-export const USAGE = `deno task release --key <file> [options]
-  --key <file>       the private Ed25519 key; make one with: ssh-keygen -t ed25519 -f ~/.ssh/kolk-release
-  --url <url>        where the newest release will always be; without it, users must set KOLK_RELEASE_URL
-  --target <names>   all, or any of ${TARGETS.map(({ name }) => name).join(",")}; each must build
+const DEFAULT_KEY = ".ssh/kolk-release";
+
+export const USAGE = `deno task release [options]
+  --key <file>       the private Ed25519 key; by default ~/${DEFAULT_KEY}, which a first release creates
+  --url <url>        where the newest release will always be; by default the releases of the GitHub remote "origin"
+  --target <names>   all, or any of ${TARGETS.map(({ name }) => name).join(",")}
   --version <x.y.z>  overrides the version in deno.json
-  --out <folder>     instead of release/; does not change the checkout's CHECKSUMS.sig and release.pub`;
+  --out <folder>     instead of release/; neither checks nor records the checkout's release.pub`;
 
 export interface ReleaseOptions {
   keyFile: string;
+  /** No key was named, so the default one is created if it is missing. */
+  mayCreateKey: boolean;
   url: string | undefined;
   version: string;
   targets: readonly Target[];
-  /** The targets were asked for by name, so none may be left out. */
-  needsAll: boolean;
   folder: string;
   /** The checkout is to record this release. */
   isRecorded: boolean;
@@ -29,12 +31,25 @@ export interface ReleaseOptions {
 /** It goes into a shell script and a PowerShell one, so it holds nothing that either would read as code. */
 const PLAIN_URL = /^(?:https?|file):\/\/[\w.~:/%+[\]-]+$/;
 
-/** Relative paths start from `cwd`. */
-export function readOptions(args: string[], root: string, cwd: string): ReleaseOptions | "help" {
-  const { help, key, url, target, out, version = BUILD.version } = parse(args);
+export interface Surroundings {
+  /** Relative paths start from here. */
+  cwd: string;
+  home: string;
+  /** The URL of the checkout's remote "origin", or "". */
+  origin: string;
+}
+
+export function readOptions(
+  args: string[],
+  root: string,
+  { cwd, home, origin }: Surroundings,
+): ReleaseOptions | "help" {
+  const repository = /^(?:https:\/\/(?:[^@/]+@)?|(?:ssh:\/\/)?git@)github\.com[:/]([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/
+    .exec(origin)?.[1];
+  const releases = repository && `https://github.com/${repository}/releases/latest/download`;
+  const { help, key, url = releases, target, out, version = BUILD.version } = parse(args);
   if (help) return "help";
-  if (!key) throw new Failure(`A release must be signed, so --key is needed.\n\n${USAGE}`);
-  const keyFile = realPath(resolve(cwd, key));
+  const keyFile = realPath(resolve(cwd, key ?? join(home, DEFAULT_KEY)));
   if (isWithin(realPath(root), keyFile)) {
     throw new Failure(`${keyFile} is inside the checkout, where it could be committed. Move it out.`);
   }
@@ -48,10 +63,10 @@ export function readOptions(args: string[], root: string, cwd: string): ReleaseO
   }
   return {
     keyFile,
+    mayCreateKey: key === undefined,
     url: url?.replace(/\/+$/, ""),
     version,
     targets: target === undefined || target === "all" ? TARGETS : [...new Set(target.split(",").map(targetNamed))],
-    needsAll: target !== undefined,
     folder,
     isRecorded: !out,
   };

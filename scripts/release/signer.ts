@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { CHECKSUMS_FILE, formatChecksums, NAMESPACE, verifyChecksums } from "../../src/release/checksums.ts";
 import { Failure } from "../build/failure.ts";
 import { attempt, run } from "../build/programs.ts";
@@ -15,6 +15,12 @@ export class Signer {
     const publicKey = /^ssh-ed25519 \S+/.exec(stdout)?.[0];
     if (!publicKey) throw new Failure(`${keyFile} is not an Ed25519 key. Create one with: ssh-keygen -t ed25519`);
     return new Signer(keyFile, publicKey);
+  }
+
+  /** The key has no passphrase, so that a release workflow can use it. */
+  static async createKey(keyFile: string): Promise<void> {
+    await Deno.mkdir(dirname(keyFile), { recursive: true, mode: 0o700 });
+    await run("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-C", "kolk release", "-f", keyFile]);
   }
 
   /** Writes CHECKSUMS.sig for these files of the folder. */

@@ -27,9 +27,11 @@ export class Emulator {
   constructor(command: string[], { cwd, env, columns = 80, rows = 24 }: EmulatorOptions) {
     this.terminal = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true });
     useCurrentWidths(this.terminal);
-    const args = [RELAY, String(columns), String(rows), ...command];
+    const [host, ...args] = Deno.build.os === "windows"
+      ? ["conhost.exe", "--headless", "--width", String(columns), "--height", String(rows), ...command]
+      : ["python3", RELAY, String(columns), String(rows), ...command];
     const place = { cwd, env: { TERM: "xterm-256color", ...env }, clearEnv: true };
-    this.#child = new Deno.Command("python3", { args, ...place, stdin: "piped", stdout: "piped" }).spawn();
+    this.#child = new Deno.Command(host, { args, ...place, stdin: "piped", stdout: "piped" }).spawn();
     this.#keys = this.#child.stdin.getWriter();
     this.terminal.onData((answer) => void this.type(answer));
     this.exited = this.#watch();

@@ -3,6 +3,7 @@ import type { PairingRequest } from "../protocol/views.ts";
 import { DEFAULT_PORT } from "../server/limits.ts";
 import { PagesServer } from "../server/pages_server.ts";
 import type { SessionHost } from "../session/host.ts";
+import type { SessionOptions } from "../session/options.ts";
 import type { SessionService } from "../session/serving/session_service.ts";
 import { abortable } from "../util/time.ts";
 import { EXIT, onEndingSignals, SIGNAL_EXIT } from "./exit_codes.ts";
@@ -20,7 +21,7 @@ export async function serveHttp(launch: Launch): Promise<number> {
   const binding = bindingFor({ ...serve, ports: [serve.port ?? DEFAULT_PORT] }, env);
   const halted = untilHalted(launch);
   return await withHost(launch, false, async (host) => {
-    const service = await serviceOf(host, launch);
+    const service = await serviceOf(host, launch, { patches: true });
     const print = (...lines: string[]): void => terminal.print(`${lines.join("\n")}\n`);
     try {
       const session = resume ? (await service.open(resume)).id : null;
@@ -83,8 +84,8 @@ export async function servePages(
   await pages.close();
 }
 
-function serviceOf(host: SessionHost, { invocation }: Launch): Promise<SessionService> {
-  return host.service({ options: invocation.session, turnSeconds: invocation.timeoutSeconds });
+function serviceOf(host: SessionHost, { invocation }: Launch, options?: SessionOptions): Promise<SessionService> {
+  return host.service({ options: { ...invocation.session, ...options }, turnSeconds: invocation.timeoutSeconds });
 }
 
 /** Returns the exit code. SIGTERM is the normal way to stop a server, so it counts as success. */

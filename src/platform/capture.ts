@@ -37,10 +37,10 @@ export async function capture(
 export async function captureWithInput(
   program: string,
   args: string[],
-  options: { input: string; cwd: string; env: Environment; signal: AbortSignal },
+  options: { input: string; cwd: string; env: Environment; signal?: AbortSignal },
 ): Promise<{ code: number; stdout: string; stderr: string } | undefined> {
   const { input, cwd, env } = options;
-  const signal = AbortSignal.any([options.signal, AbortSignal.timeout(LIMIT_MS)]);
+  const signal = AbortSignal.any([...options.signal ? [options.signal] : [], AbortSignal.timeout(LIMIT_MS)]);
   try {
     signal.throwIfAborted();
     const pipes = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;

@@ -53,7 +53,7 @@ export function openInBrowser(url: string, env: Environment): void {
 /** Returns whether a clipboard program or tmux accepted the text. */
 export async function copyToClipboard(text: string, env: Environment): Promise<boolean> {
   const programs = [
-    Deno.build.os === "darwin" && !env.SSH_TTY && ["pbcopy"],
+    Deno.build.os === "darwin" && !env.SSH_TTY && ["/usr/bin/env", "LC_ALL=en_US.UTF-8", "pbcopy"],
     env.WAYLAND_DISPLAY && ["wl-copy"],
     env.DISPLAY && ["xclip", "-selection", "clipboard"],
     env.DISPLAY && ["xsel", "--clipboard", "--input"],

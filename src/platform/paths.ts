@@ -33,8 +33,8 @@ function followParts(path: string): string {
     const next = part === ".." ? dirname(real) : join(real, STYLE.nameOpened(part));
     const target = links < MAX_LINKS ? tryOrUndefined(() => fromSystem(Deno.readLinkSync(next))) : undefined;
     if (target === undefined) {
-      // On Windows a folder may also have a short name, such as GIT~1 for .git.
-      real = ON_WINDOWS && tryOrUndefined(() => existingPath(next)) || next;
+      // A folder may be spelt in another letter case, and on Windows by a short name, such as GIT~1 for .git.
+      real = Deno.build.os !== "linux" && tryOrUndefined(() => existingPath(next)) || next;
       continue;
     }
     links++;

@@ -1,18 +1,19 @@
 import { succeeds } from "../util/attempt.ts";
 import { sleep, within } from "../util/time.ts";
 import type { Environment } from "./environment.ts";
-import { processesInSession } from "./process_table.ts";
+import { processesInSession, type SessionLister } from "./process_table.ts";
 
 const GRACE_MS = 1000;
 const SWEEP_MS = 500;
 
 // Each input line lists the live groups. The input closes when kolk exits, however it exits.
 const REAPER = `trap '' INT TERM HUP
+proc=$1
 while read -r line; do ids=$line; done
 [ -n "$ids" ] || exit 0
 signal() {
-  for id in $ids; do kill -s $1 -- -$id; [ -d /proc/self ] || pkill -$1 -s $id; done
-  for stat in /proc/[0-9]*/stat; do
+  for id in $ids; do kill -s $1 -- -$id; done
+  [ -z "$proc" ] || for stat in $proc/[0-9]*/stat; do
     read -r line <$stat && set -- $1 \${line%% *} \${line##*) } && case " $ids " in *" $6 "*) kill -s $1 $2; esac
   done
 }
@@ -86,9 +87,15 @@ export class ProcessGroups implements ProcessGroupManager {
   #reaper: WritableStreamDefaultWriter<Uint8Array> | undefined;
   #sweeper: ReturnType<typeof setInterval> | undefined;
 
+  /** Without /proc, the reaper cannot find a session's other groups, so each sweep reports them. */
+  constructor(
+    private readonly members: SessionLister = processesInSession,
+    private readonly hasProc = Deno.build.os === "linux",
+  ) {}
+
   async start(argv: string[], options: StartOptions, spawn: Spawn = spawnHeld): Promise<ProcessGroup> {
     const held = await spawn(argv, options);
-    const group = groupOf(held);
+    const group = groupOf(held, this.members);
     this.#live.add(group);
     await this.#updateReaper();
     await held.release();
@@ -115,12 +122,14 @@ export class ProcessGroups implements ProcessGroupManager {
   async #sweep(): Promise<void> {
     const gone = [...this.#live].filter((group) => !group.alive());
     for (const group of gone) this.#live.delete(group);
-    if (gone.length) await this.#updateReaper();
+    if (gone.length || (!this.hasProc && this.#live.size)) await this.#updateReaper();
   }
 
   async #updateReaper(): Promise<void> {
     const reaper = this.#reaper ??= this.#startReaper();
-    const line = [...this.#live].map(({ id }) => id).join(" ") + "\n";
+    const sessions = [...this.#live].map(({ id }) => id);
+    const groups = this.hasProc ? [] : sessions.flatMap(this.members).map(({ group }) => group);
+    const line = [...new Set([...sessions, ...groups])].join(" ") + "\n";
     await reaper.write(new TextEncoder().encode(line)).catch(() => {
       // The reaper was killed. The next update starts a new one.
       this.#reaper = undefined;
@@ -129,7 +138,7 @@ export class ProcessGroups implements ProcessGroupManager {
 
   #startReaper(): WritableStreamDefaultWriter<Uint8Array> {
     const reaper = new Deno.Command("/bin/sh", {
-      args: ["-c", REAPER],
+      args: ["-c", REAPER, "sh", this.hasProc ? "/proc" : ""],
       cwd: "/",
       detached: true,
       stdin: "piped",
@@ -144,7 +153,7 @@ export class ProcessGroups implements ProcessGroupManager {
   }
 }
 
-function groupOf({ id, output, exited }: HeldProcess): ProcessGroup {
+function groupOf({ id, output, exited }: HeldProcess, members: SessionLister): ProcessGroup {
   let gone = false;
   const kill = (pid: number, signal: Deno.Signal | 0): boolean => succeeds(() => Deno.kill(pid, signal));
   let hasExited = false;
@@ -153,10 +162,12 @@ function groupOf({ id, output, exited }: HeldProcess): ProcessGroup {
     // The result is latched, because the system may reuse the id.
     // A signal also reaches a zombie, which Linux's process table tells apart.
     const maySignal = (): boolean => !(hasExited && Deno.build.os === "linux") && kill(-id, 0);
-    gone ||= !maySignal() && !processesInSession(id).length;
+    gone ||= !maySignal() && !members(id).length;
     return !gone;
   };
-  const signalAll = (signal: Deno.Signal): void => [-id, ...processesInSession(id)].forEach((pid) => kill(pid, signal));
+  const signalAll = (signal: Deno.Signal): void => {
+    for (const group of new Set([id, ...members(id).map(({ group }) => group)])) kill(-group, signal);
+  };
   return {
     id,
     output,
@@ -166,7 +177,7 @@ function groupOf({ id, output, exited }: HeldProcess): ProcessGroup {
     async end(): Promise<void> {
       if (!alive()) return;
       signalAll("SIGTERM");
-      for (let waited = 0; waited < GRACE_MS && processesInSession(id).length; waited += 10) await sleep(10);
+      for (let waited = 0; waited < GRACE_MS && members(id).length; waited += 10) await sleep(10);
       signalAll("SIGKILL");
       await within(GRACE_MS, exited);
       gone = true;

@@ -52,6 +52,8 @@ export function removeProgram(program: string, { os, rename, remove, spawnDetach
   const old = siblingOf(program, "old");
   rename(program, old);
   // The path is passed in a variable, so that PowerShell does not interpret it.
-  const script = `Wait-Process -Id ${Deno.pid} -ErrorAction Ignore; Remove-Item -Force -LiteralPath $env:KOLK_OLD`;
+  // The pause lets the launcher of a self-extracting build exit too.
+  const script = `Wait-Process -Id ${Deno.pid} -ErrorAction Ignore; Start-Sleep 3; ` +
+    "Remove-Item -Force -LiteralPath $env:KOLK_OLD";
   leaveRunning("powershell.exe", ["-NoProfile", "-NonInteractive", "-Command", script], { KOLK_OLD: old });
 }

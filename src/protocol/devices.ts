@@ -1,3 +1,4 @@
+import { oneLine, printable } from "../util/text.ts";
 import type { Grant } from "./choices.ts";
 
 /** The access that a pairing code grants, and the session it pairs with. */
@@ -12,9 +13,12 @@ export interface Device extends DeviceAccess {
   paired_at: number;
 }
 
-export function describeDeviceAccess({ grant, session }: DeviceAccess): string {
+export function describeDeviceAccess(
+  { grant, session }: DeviceAccess,
+  titleOf: (session: string) => string | undefined,
+): string {
   if (grant === "watch") return "watch every session";
-  return grant === "steer-all"
-    ? "steer every live session"
-    : `steer ${session ? `session ${session}` : "a new session"}`;
+  if (grant === "steer-all") return "steer every live session";
+  const title = session ? titleOf(session) : "";
+  return `steer ${title ? `“${printable(oneLine(title, 40))}”` : title === "" ? "a new session" : "a deleted session"}`;
 }

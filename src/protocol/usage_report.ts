@@ -25,7 +25,7 @@ export type Counts = Named<{ count: number }>[];
 /** Totals from the event log. */
 export interface Activity {
   from?: string;
-  tools: Named<{ calls: number; failed: number; latency?: Latency }>[];
+  tools: Named<{ calls: number; failed: number; refused: number; latency?: Latency }>[];
   gate: Counts;
   /** Blocked and rate-limited calls, by the rule responsible. */
   refusals: Counts;

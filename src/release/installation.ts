@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
-import type { Environment } from "../platform/environment.ts";
-import { dirname, isAbsolute, join, normalize, realPath } from "../platform/paths.ts";
+import { type Environment, ON_WINDOWS } from "../platform/environment.ts";
+import { removeTree } from "../platform/files.ts";
+import { dirname, fromSystem, isAbsolute, join, normalize, realPath } from "../platform/paths.ts";
 import { otherCommandLines } from "../platform/process_table.ts";
 import { namesIn, tryOrUndefined } from "../util/attempt.ts";
 
@@ -30,7 +31,7 @@ export function installationOf({ runtime, standalone, outerFile, code }: Origin)
   if (path.split(/[\\/]/).includes("node_modules")) return { kind: "npm" };
   if (calledAs === undefined) return { kind: "checkout" };
   if (outerFile === undefined) return { kind: "compiled", path, calledAs };
-  return { kind: "self-extracting", path, calledAs, unpacked: dirname(dirname(fileURLToPath(code))) };
+  return { kind: "self-extracting", path, calledAs, unpacked: dirname(dirname(fromSystem(fileURLToPath(code)))) };
 }
 
 export function thisInstallation(): Installation {
@@ -42,7 +43,7 @@ export function thisInstallation(): Installation {
   });
 }
 
-// These patterns must match the folder names in scripts/build/header.sh.
+// These patterns must match the folder names in header.sh and launcher.go, in scripts/build/.
 
 const BUILD_FOLDER = /^[0-9a-f]{16}$/;
 export const HALF_UNPACKED = /^\.unpacking\.\w{6}$/;
@@ -63,6 +64,27 @@ export async function unpackedBuilds(root: string): Promise<{ path: string; inUs
   const running = (await otherCommandLines()).map((line) => normalize(line.replace(/ run -A .*/s, "")));
   return paths.filter((path) => tryOrUndefined(() => Deno.lstatSync(path))?.isDirectory).map((path) => ({
     path,
-    inUse: running.includes(join(path, "deno")),
+    inUse: ON_WINDOWS ? isLocked(join(path, "deno.exe")) : running.includes(join(path, "deno")),
   }));
+}
+
+/** Windows does not let a running program be opened for writing. */
+function isLocked(program: string): boolean {
+  try {
+    Deno.openSync(program, { write: true }).close();
+    return false;
+  } catch (error) {
+    return !(error instanceof Deno.errors.NotFound);
+  }
+}
+
+/** Each build takes about 100 MB, and unpacks itself again if it is ever needed. */
+export async function removeOlderBuilds(installation = thisInstallation()): Promise<void> {
+  if (installation.kind !== "self-extracting") return;
+  const running = installation.unpacked;
+  const builtAt = (folder: string): number =>
+    tryOrUndefined(() => Deno.statSync(join(folder, "app/main.js")).mtime?.getTime()) ?? 0;
+  for (const { path, inUse } of await unpackedBuilds(dirname(running))) {
+    if (!inUse && builtAt(path) < builtAt(running)) await removeTree(path).catch(() => {});
+  }
 }

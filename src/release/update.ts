@@ -9,7 +9,7 @@ import { KolkError } from "../protocol/errors.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
 import { formatSize } from "../util/text.ts";
 import { assetName, type Checksums, CHECKSUMS_FILE, verifyChecksums } from "./checksums.ts";
-import { type Installation, unpackedBuilds } from "./installation.ts";
+import type { Installation } from "./installation.ts";
 import { ReleaseSite } from "./release_site.ts";
 
 const MAX_CHECKSUM_BYTES = 100_000;
@@ -34,8 +34,13 @@ export async function update(action: "install" | "check", deps: UpdateDeps): Pro
   if (installation.kind === "checkout") {
     return "This kolk runs from a checkout, so nothing was changed. To update it, run: git pull";
   }
+  if (!build.publicKey) {
+    throw new KolkError(
+      "This build cannot update itself, because it has no key to verify releases. Build it again, or install a release.",
+    );
+  }
   const site = new ReleaseSite(env.KOLK_RELEASE_URL?.trim() || build.releaseUrl || refuseWithoutSite(), signal);
-  const release = await newestRelease(site, build);
+  const release = await newestRelease(site, build.publicKey);
   // Another session may have replaced the file since this one started.
   const installed = await versionOf(installation.path, deps);
   if (!installed) {
@@ -59,7 +64,6 @@ export async function update(action: "install" | "check", deps: UpdateDeps): Pro
   if (action === "check") {
     return `kolk ${release.version} is available (you have ${installed}). Run /update to install it.`;
   }
-  if (installation.kind === "self-extracting") await removeEarlierBuilds(installation.unpacked);
   await install(site, release, installation.path, deps);
   return `Updated ${installation.path} from ${installed} to ${release.version}. Restart kolk to use it.`;
 }
@@ -71,8 +75,7 @@ function refuseWithoutSite(): never {
   );
 }
 
-async function newestRelease(site: ReleaseSite, { publicKey }: BuildInfo): Promise<Checksums> {
-  if (!publicKey) throw new KolkError("This build of kolk has no key to verify releases. Install a release.");
+async function newestRelease(site: ReleaseSite, publicKey: string): Promise<Checksums> {
   const release = await verifyChecksums(await site.text(CHECKSUMS_FILE, MAX_CHECKSUM_BYTES), publicKey);
   if (!release) {
     // The installers recognize a compiled kolk by the text "signature by kolk's release key". Do not reword it.
@@ -136,13 +139,6 @@ async function versionOf(program: string, { env, signal }: UpdateDeps): Promise<
   const output = await capture(program, ["--version"], { env, signal: limit });
   signal.throwIfAborted();
   return /^kolk (\S+)/.exec(output ?? "")?.[1];
-}
-
-/** Each build takes about 100 MB, and unpacks itself again if it is ever needed. */
-async function removeEarlierBuilds(running: string): Promise<void> {
-  for (const { path, inUse } of await unpackedBuilds(dirname(running))) {
-    if (path !== running && !inUse) await Deno.remove(path, { recursive: true }).catch(() => {});
-  }
 }
 
 const VERSION = /^(\d+\.\d+\.\d+)(?:-([0-9a-z]+(?:\.[0-9a-z]+)*))?$/;

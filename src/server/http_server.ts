@@ -8,6 +8,8 @@ import { describeAddresses, isLoopback, normalizeHost, withoutBrackets } from ".
 import { CODE_MINUTES, PairingCodes } from "./access/pairing.ts";
 import { configuredToken, newToken } from "./access/tokens.ts";
 import { createApp } from "./http/app.ts";
+import { PageStreams } from "./http/page_streams.ts";
+import { SubmittedForms } from "./http/submitted_forms.ts";
 
 /** This gives the last events time to reach clients. */
 const DRAIN_MS = 1000;
@@ -58,9 +60,11 @@ export class HttpServer {
       {
         service,
         pairing,
+        forms: new SubmittedForms(),
+        streams: new PageStreams(),
         now,
         usage: (days) => host.usage(days),
-        onPaired: (device) => notify(`Paired: ${device.name}, as ${device.id}, to ${describeDeviceAccess(device)}.`),
+        onPaired: (device) => notify(`Paired: ${device.name}, as ${device.id}, to ${this.#describe(device)}.`),
       },
       { token, names: { bound: binding.host, machine: Deno.hostname(), allowed: binding.allowedHosts } },
       notify,
@@ -84,12 +88,16 @@ export class HttpServer {
 
   createPairingCode(terms: DeviceAccess): string {
     const { code } = this.#pairing.create(terms);
-    return `Pairing code: ${code}  (to ${describeDeviceAccess(terms)}; one use, within ${CODE_MINUTES} minutes)`;
+    return `Pairing code: ${code}  (to ${this.#describe(terms)}; one use, within ${CODE_MINUTES} minutes)`;
   }
 
   async close(): Promise<void> {
     await this.options.service.close();
     await within(DRAIN_MS, this.#server.shutdown());
+  }
+
+  #describe(access: DeviceAccess): string {
+    return describeDeviceAccess(access, (session) => this.options.service.archive.title(session));
   }
 }
 

@@ -5,3 +5,6 @@ export const MAX_COMMAND_BYTES = 1_000_000;
 
 /** This limits the body of a request that has no token. */
 export const MAX_ANONYMOUS_BYTES = 1000;
+
+/** How many of a browser's pages can be streamed at once. */
+export const MAX_PAGE_STREAMS = 4;

@@ -16,15 +16,20 @@ export function readerFor(
 ): SessionReader {
   return {
     commands: () => listCommands(library?.files ?? []),
-    transcript: () => asEvents(store, session.id, store.messages.lineage(store.sessions.get(session.id)?.head ?? null)),
+    transcript: () =>
+      asEvents(promptsOf(store, session.id), store.messages.lineage(store.sessions.get(session.id)?.head ?? null)),
     prompts: () => store.checkpoints.promptsIn(session.project, MAX_PROMPTS),
     files,
   };
 }
 
+/** Maps each turn to its prompt as the user typed it. */
+export function promptsOf(store: Store, session: string): Map<string, string> {
+  return new Map(store.checkpoints.active(session).map(({ turn, prompt }) => [turn, prompt]));
+}
+
 /** What kolk itself told the model within a turn is left out, and so is what it added to a prompt. */
-export function asEvents(store: Store, session: string, nodes: readonly MessageNode[]): EventBody[] {
-  const prompts = new Map(store.checkpoints.active(session).map(({ turn, prompt }) => [turn, prompt]));
+export function asEvents(prompts: ReadonlyMap<string, string>, nodes: readonly MessageNode[]): EventBody[] {
   const begun = new Set<string>();
   return nodes.flatMap(({ turn, message }): EventBody[] => {
     if (message.role === "tool") {

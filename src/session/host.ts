@@ -101,7 +101,7 @@ export class SessionHost {
     const { SessionService } = await import("./serving/session_service.ts");
     return new SessionService(
       this.store,
-      this.options.env,
+      this.options,
       (options) => this.openSession(options),
       pool,
     );

@@ -159,7 +159,7 @@ export class SessionState {
     if (this.#subagent) return;
     this.tryWrite(() => this.store.closeInterruptedRuns());
     this.tryWrite(() =>
-      this.store.db.transaction(() => this.store.sessions.retireIdle().forEach((id) => this.store.events.prune(id, 1)))
+      this.store.db.transaction(() => this.store.sessions.retireIdle().forEach((id) => this.store.events.retire(id)))
     );
   }
 

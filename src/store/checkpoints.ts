@@ -57,6 +57,11 @@ export class TurnCheckpoints {
     return this.db.all("SELECT * FROM checkpoints WHERE session = ? AND state <> 'undone' ORDER BY id DESC", session);
   }
 
+  undoneTurns(session: string): string[] {
+    const sql = "SELECT turn FROM checkpoints WHERE session = ? AND state = 'undone'";
+    return this.db.all<{ turn: string }>(sql, session).map(({ turn }) => turn);
+  }
+
   /** Returns the beginnings of the session's first active prompts, oldest first. */
   firstPrompts(session: string): string[] {
     return this.db.all<{ start: string }>(

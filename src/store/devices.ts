@@ -29,6 +29,14 @@ export class DeviceTable {
     return this.db.all<Device>(`${SELECT} ORDER BY rowid`);
   }
 
+  setSession(id: string, session: string): void {
+    this.db.run("UPDATE devices SET session = ? WHERE id = ?", session, id);
+  }
+
+  setTokenHash(id: string, tokenHash: string): void {
+    this.db.run("UPDATE devices SET token_hash = ? WHERE id = ?", tokenHash, id);
+  }
+
   revoke(id: string): void {
     this.db.run("DELETE FROM devices WHERE id = ?", id);
   }

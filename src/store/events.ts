@@ -4,6 +4,8 @@ import type { Database } from "./database.ts";
 /** How many of a session's newest events can be replayed. */
 export const EVENTS_KEPT = 10_000;
 const EVERY_ROW = -1;
+const TRANSIENT = ["%.delta", "%.progress", "tool.output", "session.%"]
+  .map((type) => `frame ->> 'type' LIKE '${type}'`).join(" OR ");
 
 /** A serialized event, as it is stored and sent to clients. */
 export interface Frame {
@@ -29,17 +31,10 @@ export class EventTable {
     return this.#newest(session, "frame ->> 'turn' IS NOT NULL");
   }
 
-  /** Returns the newest event that starts a turn or replaces the conversation. */
-  lastFreshStart(session: string): SessionEvent | undefined {
-    return this.#newest(
-      session,
-      "frame ->> 'type' = 'turn.started' OR frame ->> '$.data.effect.kind' = 'reload' OR frame ->> '$.data.reload'",
-    );
-  }
-
-  lastOfPrompt(session: string, id: string): SessionEvent | undefined {
+  /** Returns the newest event about the approval or question with this id, or about any. */
+  lastOfPrompt(session: string, id = ""): SessionEvent | undefined {
     const isPrompt = "frame ->> 'type' LIKE 'permission.%' OR frame ->> 'type' LIKE 'question.%'";
-    return this.#newest(session, `frame ->> '$.data.id' = ? AND (${isPrompt})`, id);
+    return this.#newest(session, `? IN ('', frame ->> '$.data.id') AND (${isPrompt})`, id);
   }
 
   frames(session: string, after: number, limit: number): Frame[] {
@@ -57,9 +52,26 @@ export class EventTable {
     this.db.run(sql, session, turn);
   }
 
+  /** Returns the stored events, preceded by what a transcript needs of the pruned ones. */
+  all(session: string): SessionEvent[] {
+    const sql = `SELECT seq, frame FROM past_events WHERE session = ?1
+      UNION ALL SELECT seq, frame FROM events WHERE session = ?1 ORDER BY seq`;
+    return this.db.all<{ frame: string }>(sql, session).map(({ frame }) => JSON.parse(frame) as SessionEvent);
+  }
+
   /** The newest event is always kept, because numbering continues from it. */
   prune(session: string, kept = EVENTS_KEPT): void {
-    this.db.run("DELETE FROM events WHERE session = ? AND seq <= ?", session, this.lastSeq(session) - kept);
+    const old = "FROM events WHERE session = ? AND seq <= ?";
+    const values = [session, this.lastSeq(session) - kept];
+    this.db.run(`INSERT INTO past_events SELECT * ${old} AND NOT (${TRANSIENT})`, ...values);
+    this.db.run(`DELETE ${old}`, ...values);
+  }
+
+  /** Keeps only how each turn ended, which the messages do not record. */
+  retire(session: string): void {
+    this.prune(session, 1);
+    const sql = "DELETE FROM past_events WHERE session = ? AND frame ->> 'type' NOT IN (?, ?)";
+    this.db.run(sql, session, "turn.finished", "turn.cancelled");
   }
 
   #newest(session: string, condition: string, ...values: string[]): SessionEvent | undefined {

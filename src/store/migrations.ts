@@ -212,4 +212,11 @@ export const MIGRATIONS: readonly string[] = [
   `ALTER TABLE file_changes ADD COLUMN concurrent TEXT NOT NULL DEFAULT '[]';
   ALTER TABLE file_changes ADD COLUMN tree TEXT;
   CREATE INDEX file_changes_open ON file_changes (tree) WHERE tree NOT NULL;`,
+
+  `CREATE TABLE past_events (
+    session TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    frame TEXT NOT NULL,
+    PRIMARY KEY (session, seq)
+  );`,
 ];

@@ -45,6 +45,16 @@ export interface SessionRecord extends NewSession, Usage {
 type Row = Omit<SessionRecord, "choices"> & { choices: string };
 
 export const TITLE_LENGTH = 60;
+const SESSION_TABLES = [
+  "checkpoints",
+  "reversals",
+  "events",
+  "past_events",
+  "preambles",
+  "inbox",
+  "quota_use",
+  "session_facts",
+];
 const REPLAYABLE_MS = 30 * 24 * 3600 * 1000;
 const NEWEST_FIRST = "ORDER BY updated_at DESC, rowid DESC";
 
@@ -137,7 +147,7 @@ export class SessionTable {
         id,
       );
       db.run("DELETE FROM kept_rules WHERE scope = 'session' AND holder = ?", id);
-      for (const table of ["checkpoints", "reversals", "events", "preambles", "inbox", "quota_use", "session_facts"]) {
+      for (const table of SESSION_TABLES) {
         db.run(`DELETE FROM ${table} WHERE session = ?`, id);
       }
     });

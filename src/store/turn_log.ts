@@ -11,7 +11,7 @@ export interface LogFields {
     completionTokens: number;
     toolCallCount: number;
   };
-  tool_call: { iteration: number; name: string; success: boolean; durationMs: number };
+  tool_call: { iteration: number; name: string; success: boolean; status: string; durationMs: number };
   gate_decision: {
     iteration: number;
     toolName: string;

@@ -27,7 +27,7 @@ export interface RunContext {
   variables?: Readonly<Record<string, string>>;
   /** A hook needs a command's output and errors apart, even though their order then suffers. */
   keepsStreams?: boolean;
-  user: UserPrompter | undefined;
+  user: Pick<UserPrompter, "choose"> | undefined;
   /** The pipeline scrubs the result anyway. A tool needs this only before a cut, which could split a secret. */
   scrub: Scrub;
   /** Shows output while the call runs. */

@@ -58,3 +58,21 @@ export function localTime(at: number): string {
 export function localDate(at: number): string {
   return localTime(at).slice(0, 10);
 }
+
+/** Measures the time since its creation, apart from waits that it is told about. */
+export class Stopwatch {
+  #start = performance.now();
+
+  get elapsedMs(): number {
+    return Math.round(performance.now() - this.#start);
+  }
+
+  async excluding<T>(wait: () => Promise<T>): Promise<T> {
+    const began = performance.now();
+    try {
+      return await wait();
+    } finally {
+      this.#start += performance.now() - began;
+    }
+  }
+}

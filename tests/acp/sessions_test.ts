@@ -117,7 +117,7 @@ scenario("slash commands are advertised and answered, and the selectors follow a
   await editor.prompt("/greet Ada");
   assert.deepEqual([s.server.requests[0]!.body.model, editor.text()], ["other:1b", "Done."]);
   assert.match(s.server.messages.at(-1).content, /Greet Ada\./);
-  await editor.prompt("/help");
+  await editor.prompt("/help all");
   assert.match(marked.parse(editor.text()) as string, /^<table>[^]*<td>\/mode \[chat \| code \| agent\]<\/td>/);
   await editor.prompt("/model");
   assert.match(editor.text(), /^> empty: [^]*other:1b ✓/m);

@@ -18,7 +18,7 @@ scenario("a phone pairs with a full-screen session, steers it, approves a diff, 
   await ui.shows(/Pairing code: \d{6}/);
   const [address, code] = [/http:\S+/.exec(ui.text)![0], /code: (\d{6})/.exec(ui.text)![1]];
 
-  const { page, transcript, addresses, ...phone } = await openBrowser(s);
+  const { page, addresses, ...phone } = await openBrowser(s);
   await page.goto(address);
   await phone.inspect("pair");
   await phone.pair(code === "000000" ? "000001" : "000000");
@@ -30,7 +30,7 @@ scenario("a phone pairs with a full-screen session, steers it, approves a diff, 
   await phone.inspect("empty");
 
   await phone.send("Move the server to port 8080");
-  await transcript.locator(".asks .added:visible").getByText("port: 8080").waitFor();
+  await phone.find((frame) => frame.locator(".asks .added").getByText("port: 8080"));
   await ui.shows("Allow this?");
   await phone.inspect("approval");
   assert.equal(s.read("config.js"), CONFIG);
@@ -39,13 +39,12 @@ scenario("a phone pairs with a full-screen session, steers it, approves a diff, 
   await ui.gone("Allow this?");
   await phone.gone("Allow this?");
   reply.say("It listens on **8080** now, ");
-  await phone.shows("It listens on **8080** now,");
+  await phone.find((frame) => frame.locator("strong").getByText("8080"));
   await phone.inspect("streaming");
   reply.say("as `config.js` says.\n\n- Restart it with:\n\n```sh\nnpm start\n```\n");
   reply.end();
-  await transcript.locator("strong").getByText("8080").waitFor();
   await phone.shows("Changed config.js");
-  await phone.gone("**8080**");
+  assert.equal((await phone.text()).match(/It listens on 8080 now/g)!.length, 1);
   await phone.inspect("done");
   assert.match(s.read("config.js")!, /8080/);
   assert.equal(await page.getByLabel("Prompt").inputValue(), "Half a thought");
@@ -62,8 +61,7 @@ scenario("a phone pairs with a full-screen session, steers it, approves a diff, 
   assert.deepEqual(addresses.filter((url) => url.includes(cookie.value) || !url.startsWith(address)), []);
   await ui.send("/devices revoke all");
   await phone.shows("no longer paired");
-  await phone.inspect("revoked");
-  await page.reload();
+  await page.reload({ waitUntil: "commit" });
   await page.getByLabel("Pairing code").waitFor();
 });
 
@@ -78,7 +76,7 @@ scenario("a watching browser sees every session and a turn as it goes, is told s
   await api.session("Tidy the changelog");
   const session = await api.session(MARKUP);
   await api.json("/chat", { session, message: MARKUP });
-  const { page, transcript, ...browser } = await openBrowser(s);
+  const { page, ...browser } = await openBrowser(s);
   await page.goto(`${api.origin}/dash`);
   await browser.pair(await api.code("watch"));
   await page.getByRole("heading", { name: "Usage" }).waitFor();
@@ -90,18 +88,22 @@ scenario("a watching browser sees every session and a turn as it goes, is told s
   await api.command(session, "turn.start", { prompt: "Write it down" });
   await browser.shows("This device can only watch");
   await browser.inspect("watching");
-  assert.deepEqual([await page.getByRole("button").count(), await transcript.locator("button, .reel a").count()], [
-    0,
-    0,
-  ]);
+  assert.deepEqual(
+    [await page.getByRole("button").count(), await browser.live()!.locator("button, .answer a").count()],
+    [
+      0,
+      0,
+    ],
+  );
 
-  await page.goto(api.origin);
-  await page.getByText("write <b>.txt").waitFor();
-  await page.getByText("Shares its checkout").first().waitFor();
+  await page.goto(api.origin, { waitUntil: "commit" });
+  await browser.shows("write <b>.txt");
+  await browser.shows("Shares its checkout");
   const devtools = await page.context().newCDPSession(page);
   assert.deepEqual(await devtools.send("Page.getInstallabilityErrors"), { installabilityErrors: [] });
   await browser.inspect("sessions");
-  await page.goto(`${api.origin}/sessions/gone/view`);
+  await page.goto(`${page.url()}sessions/gone/view`);
+  await page.getByText("not found").waitFor();
   await browser.inspect("problem");
 });
 
@@ -114,38 +116,39 @@ scenario(
       { text: `Well, ${"this goes on.\n".repeat(80)}And here it is`, stop: "hang" },
     ]);
     const api = await serve(s);
-    const { page, transcript, ...browser } = await openBrowser(s);
+    const { page, ...browser } = await openBrowser(s);
     await page.goto(api.origin);
     await browser.pair(await api.code("steer-all"));
-    await page.getByRole("link", { name: "Sessions" }).click();
+    await browser.shows("No sessions yet");
     await page.getByRole("button", { name: "New session" }).click();
     await page.getByLabel("Prompt").fill(`See https://example.com/${"path".repeat(60)}`);
     await browser.inspect("typing");
     await browser.send("Deploy it");
-    await transcript.getByLabel("Reason").filter({ visible: true }).fill("Not on a Friday");
+    const reason = await browser.find((frame) => frame.getByLabel("Reason"));
+    await reason.fill("Not on a Friday");
     await browser.inspect("command");
-    await transcript.getByLabel("Reason").filter({ visible: true }).press("Enter", { noWaitAfter: true });
+    await reason.press("Enter", { noWaitAfter: true });
     await browser.shows("Which target, then?");
     await browser.press("Staging");
     await browser.shows("And here it is");
     assert.match(s.server.results.join("\n"), /Not on a Friday[^]*\nStaging$/);
-    const stop = await transcript.getByRole("button", { name: "Stop" }).boundingBox();
+    const stop = await (await browser.button("Stop")).boundingBox();
     assert.ok(stop!.y + stop!.height < page.viewportSize()!.height, "the transcript has not kept to its end");
-    // As when a phone's connection breaks: the page stays, and gets nothing more.
-    await page.frame("transcript")!.evaluate("window.stop()");
-    await api.command(page.url().split("/").at(-2)!, "turn.steer", { prompt: "/effort" });
-    await page.getByRole("link", { name: "Reload" }).click({ noWaitAfter: true });
-    await browser.shows("tool rounds");
     await browser.press("Stop");
     await browser.shows("Interrupted.");
 
     const form = `<form method="post" action="${page.url()}"><button name="prompt" value="Hi">Win</button></form>`;
+    const cookiesSeen: (string | null)[] = [];
     const elsewhere = Deno.serve(
       { hostname: "127.0.0.1", port: 0, onListen() {} },
-      () => new Response(form, { headers: { "content-type": "text/html" } }),
+      ({ headers }) => {
+        cookiesSeen.push(headers.get("cookie"));
+        return new Response(form, { headers: { "content-type": "text/html" } });
+      },
     );
     s.after(() => void elsewhere.shutdown());
     await page.goto(`http://127.0.0.1:${elsewhere.addr.port}`);
+    assert.deepEqual(cookiesSeen.filter(Boolean), []);
     await page.getByRole("button").click();
     await page.getByText("Cross-origin request refused").waitFor();
     assert.equal(s.server.requests.length, 3);

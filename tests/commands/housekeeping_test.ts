@@ -174,7 +174,7 @@ scenario("/help describes one command, and an unknown command gets a suggestion"
   const help = await said(driver, "/help /undo");
   assert.match(help, /Undo the last turns/);
   assert.doesNotMatch(help, /\/jobs/);
-  for (const [typed, meant] of Object.entries({ udno: "undo", modl: "model", cost: "stats", zebra: undefined })) {
+  for (const [typed, meant] of Object.entries({ udno: "undo", modl: "model", sttas: "stats", zebra: undefined })) {
     assert.equal(/Did you mean \/(\w+)/.exec(JSON.stringify(await driver.command(`/${typed}`)))?.[1], meant);
   }
 });

@@ -195,7 +195,7 @@ scenario("after a no nothing runs, and with nobody to ask the run exits 4", asyn
   plan(s, tasks);
   const { code, stderr } = await s.prompt("Go", "--mode", "agent");
   assert.deepEqual([code, s.read("a.txt")], [4, null]);
-  assert.match(stderr, /a: failed.*-P auto-approve/);
+  assert.match(stderr, /a: failed.*`write a.txt`[^]*-P auto-approve/);
 });
 
 scenario("a task has no credentials, the network by its kind, and the user's rules and hooks", async (s) => {

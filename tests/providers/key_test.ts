@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { SERVICES } from "../../src/providers/hosted/known_services.ts";
 import { serviceOwner } from "../../src/providers/keys/owners.ts";
 import { variableLink } from "../../src/providers/keys/lookup.ts";
-import { PREFIXED, type ServiceName } from "../../src/providers/model_reference.ts";
+import type { ServiceName } from "../../src/providers/model_reference.ts";
 import { chooseSource } from "../../src/providers/server_settings.ts";
 import { keyOf, PREFIXED } from "../keys/support.ts";
 import { leakIn, noise } from "../support/fake_secrets.ts";

@@ -4,10 +4,10 @@ import * as fc from "fast-check";
 import { verifyChecksums } from "../../src/release/checksums.ts";
 import { compareVersions, isVersion } from "../../src/release/update.ts";
 
-const committed = (name: string) => readFileSync(new URL(`../../${name}`, import.meta.url), "utf8");
-const [SIGNED, KEY] = [committed("CHECKSUMS.sig"), committed("release.pub").trim()];
+const committed = (name: string) => readFileSync(new URL(name, import.meta.url), "utf8");
+const [SIGNED, KEY] = [committed("signed_checksums.txt"), committed("signed_checksums.pub").trim()];
 
-Deno.test("the committed CHECKSUMS.sig is signed by the committed key, however it was saved", async () => {
+Deno.test("a list in the released format is verified, however it was saved", async () => {
   const release = await verifyChecksums(SIGNED, KEY);
   assert.ok(release && isVersion(release.version));
   assert.match(release.files.get("kolk-linux-x64") ?? "", /^[0-9a-f]{64}$/);

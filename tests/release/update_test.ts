@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
-import { installationOf } from "../../src/release/installation.ts";
+import { installationOf, removeOlderBuilds } from "../../src/release/installation.ts";
 import { ReleaseSite } from "../../src/release/release_site.ts";
 import { BUILD } from "../../src/platform/build_info.ts";
 import { CHECKOUT, scenario, type Scratch, until } from "../support/scratch.ts";
@@ -115,16 +115,21 @@ scenario("a server that falls silent is given up", async (s) => {
   );
 });
 
-scenario("an update removes the unpacked builds that nothing runs from", async (s) => {
-  const { path, start } = await installed(s);
+scenario("a start removes the older unpacked builds that nothing runs from", async (s) => {
   const root = s.path("../home/.cache/kolk");
-  const [own, idle, busy] = ["a", "b", "c"].map((letter) => join(root, letter.repeat(16))) as [string, string, string];
-  s.write(Object.fromEntries([own, idle, busy, join(root, "mine")].map((folder) => [join(folder, "file"), ""])));
+  const folders = { own: "a", idle: "b", busy: "c", newer: "d" };
+  const [own, , busy] = Object.entries(folders).map(([role, letter]) => {
+    const folder = join(root, letter.repeat(16));
+    const builtAt = { own: 2000, newer: 3000 }[role] ?? 1000;
+    s.write({ [join(folder, "app/main.js")]: "" });
+    Deno.utimeSync(join(folder, "app/main.js"), builtAt, builtAt);
+    return folder;
+  });
   Deno.symlinkSync("/bin/sh", join(busy, "deno"));
-  s.write({ run: "read -r line" });
+  s.write({ run: "read -r line", [join(root, "mine/app/main.js")]: "" });
   s.spawn([join(busy, "deno"), "run", "-A", "main.js"], null);
-  assert.equal((await start({ installation: { kind: "self-extracting", path, unpacked: own } }).done).code, 0);
-  assert.deepEqual(treeOf(root).filter((name) => name.endsWith("file")).map((name) => name[0]), ["a", "c", "m"]);
+  await removeOlderBuilds({ kind: "self-extracting", path: "", calledAs: "", unpacked: own });
+  assert.deepEqual(treeOf(root).filter((name) => name.endsWith(".js")).map((name) => name[0]), ["a", "c", "d", "m"]);
 });
 
 scenario("npm's copy and a checkout are told their own command, and fetch nothing", async (s) => {

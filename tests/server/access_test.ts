@@ -8,7 +8,7 @@ import {
 } from "../../src/server/access/addresses.ts";
 import { bindingFor } from "../../src/server/http_server.ts";
 import { ROUTES } from "../../src/server/http/app.ts";
-import { scenario } from "../support/scratch.ts";
+import { scenario, until } from "../support/scratch.ts";
 import { call } from "../support/scripted_model.ts";
 import { serve, serveProcess, TOKEN } from "./support.ts";
 
@@ -32,7 +32,7 @@ scenario("exactly two routes are open, and a third only while a code is armed", 
   }
   await api.code("watch");
   assert.deepEqual(await open(null), ["GET /health", "POST /pair", "GET /"]);
-  const elsewhere = { cookie: `kolk_device=${TOKEN}` };
+  const elsewhere = { cookie: `kolk_browser=${TOKEN}` };
   await api.as(null).refuses(401, /no longer paired/, `/sessions?token=${TOKEN}`, undefined, elsewhere);
 });
 
@@ -85,7 +85,7 @@ scenario("another Host or Origin is refused even with the token", async (s) => {
   for (const path of ["/health", "/sessions"]) assert.equal(await api.rawStatus(path, { host: "evil.example" }), 403);
   assert.equal(await api.rawStatus("/sessions", { host: "box.example" }), 200);
   await api.refuses(403, /own pages/, "/chat", { message: "Hi" }, { origin: "http://evil.example" });
-  const cookie = `kolk_device=${(await api.device("steer-all")).token}`;
+  const cookie = `kolk_browser=${(await api.device("steer-all")).token}`;
   for (const origin of [{}, { origin: "null" }, { origin: "http://127.0.0.1:1" }]) {
     await api.as(null).refuses(403, /own pages/, "/chat", { message: "Hi" }, { cookie, ...origin });
   }
@@ -200,7 +200,7 @@ scenario(
     const tap = await api.as(token).follow(session);
     await api.as(token).command(session, "turn.start", { prompt: "Go" });
     await tap.next("message.delta");
-    await out.match(/Paired: Deno, as \w+, to steer session/);
+    await out.match(/Paired: Deno, as \w+, to steer a new session/);
 
     const second = await s.kolk("--gateway", "--port", new URL(api.origin).port);
     assert.deepEqual([second.code, /is in use/.test(second.stderr)], [1, true]);
@@ -209,3 +209,34 @@ scenario(
     assert.deepEqual(tap.events.slice(-2).map(({ type }) => type), ["turn.cancelled", "session.ended"]);
   },
 );
+
+scenario("a browser's cookie is limited to a random path, and a cookie for every path is exchanged once", async (s) => {
+  const api = await serve(s);
+  const visit = (path: string, cookie = "") => api.as(null).fetch(path, undefined, { accept: "text/html", cookie });
+  const homes = [await visit("/"), await visit("/")].map(({ headers }) => headers.get("location")!);
+  assert.notEqual(homes[0], homes[1]);
+  const { token, id } = await api.device("watch");
+  assert.equal((await visit("/sessions", `kolk_device=${token}`)).status, 401);
+
+  const [removed, moved] = (await visit(homes[0], `kolk_device=${token}`)).headers.getSetCookie();
+  assert.match(removed, /^kolk_device=; Max-Age=0; Path=\/$/);
+  assert.ok(moved.includes(`Path=${homes[0].slice(0, -1)};`), moved);
+  assert.match(await (await visit(homes[0], moved.split(";")[0])).text(), /paired to watch every session/);
+  await api.as(token).refuses(401, /Invalid token/, "/sessions");
+  assert.deepEqual(api.service.devices.list().map((device) => device.id), [id]);
+});
+
+scenario("a browser paired to steer starts exactly one session, and pairing starts none", async (s) => {
+  const api = await serve(s);
+  const headers = { accept: "text/html", origin: api.origin, cookie: "" };
+  const post = (path: string, body = "") => api.as(null).fetch(path, body, headers);
+  headers.cookie = (await post("/pair", `code=${await api.code("steer")}`)).headers.getSetCookie()[0].split(";")[0];
+  assert.deepEqual(await api.json("/sessions"), []);
+  const view = (await post("/new")).headers.get("location")!;
+  assert.deepEqual([(await post("/new")).status, (await post(view, "prompt=Name+it")).status], [403, 303]);
+  await until("the title", async () => (await api.json("/sessions"))[0].title);
+  assert.match((await s.kolk("-p", "/devices")).stdout, /steer “Name it”/);
+
+  const refused = await post(`/sessions/${await api.session()}/view`, "prompt=Keep+these+words");
+  assert.match(await refused.text(), /can steer only the session[^]*Keep these words<\/textarea>/);
+});

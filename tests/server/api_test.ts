@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readBody } from "../../src/server/http/request_context.ts";
+import { readBody } from "../../src/server/http/request_body.ts";
 import { sessionSummary, storedMessage } from "../../src/protocol/session_summary.ts";
 import { chatEvent, chatResult } from "../../src/server/http/schemas.ts";
 import { SessionHost } from "../../src/session/host.ts";
@@ -274,7 +274,7 @@ scenario("a session that opens while the server shuts down is closed again", asy
   const pool: SessionPool = new SessionPool(
     { options: {} },
     (options) => pool.close().then(() => host.openSession(options)),
-    () => {},
+    { onOpened() {}, onEvent() {} },
   );
   s.after(() => pool.close());
   await assert.rejects(pool.open(undefined), /shutting down/);

@@ -2,10 +2,14 @@ import assert from "node:assert/strict";
 import type { SessionSummary } from "../../src/protocol/session_summary.ts";
 import { dollarTick, roundTicks } from "../../src/server/pages/usage_charts.ts";
 import { dashboardPage } from "../../src/server/pages/dashboard.ts";
+import { renderPage } from "../../src/server/pages/layout.ts";
 import { STYLE } from "../../src/server/pages/style.ts";
 import { sessionList } from "../../src/server/pages/session_list.ts";
+import { sleep } from "../../src/util/time.ts";
 import { scenario } from "../support/scratch.ts";
+import { call } from "../support/scripted_model.ts";
 import { daysAgo, event, NOW, rating, reportOf, request } from "../support/usage_history.ts";
+import { serve } from "./support.ts";
 
 const session = (id: string, fields: Partial<SessionSummary> = {}): SessionSummary => ({
   id,
@@ -33,7 +37,7 @@ Deno.test("the session list has the waiting first, every live one, and only the 
     session("asks", { state: "waiting", waiting_on: "bash: make", git, shares_with: ["runs"], model: "a:one" }),
   ];
   const list = sessionList(sessions, NOW, 1);
-  assert.deepEqual(all(list, /href="\/sessions\/(\w+)\/view"/g), ["asks", "runs", "idle", "new"]);
+  assert.deepEqual(all(list, /href="sessions\/(\w+)\/view"/g), ["asks", "runs", "idle", "new"]);
   assert.equal(
     words(list).split(" Title runs Running")[0],
     "Title asks Waiting /work/shop fix 2 files changed a:one $1.50 1.5k tokens 3 h ago bash: make " +
@@ -46,7 +50,7 @@ Deno.test("the session list has the waiting first, every live one, and only the 
 scenario("the dashboard draws each day to scale, marks its period and shows the figures", async (s) => {
   const usage = [request({ ts: daysAgo(2), cost_usd: 1 }), request({ cost_usd: 4 }), rating(4)];
   const report = await reportOf(s, { usage, events: [event("retry", { kind: "empty" })] }, 7);
-  const page = dashboardPage({ report, sessions: [session("a", { state: "waiting" })], now: NOW });
+  const page = renderPage(dashboardPage({ report, sessions: [session("a", { state: "waiting" })], now: NOW }), "");
   const [, spend = "", ...others] = page.split('<section class="card chart">');
   assert.equal(others.length, 3);
   assert.deepEqual(all(spend, /class="series-0"[^>]*height="([^"]*)"/g), ["25%", "100%"]);
@@ -55,8 +59,8 @@ scenario("the dashboard draws each day to scale, marks its period and shows the 
     "Mar 30, 2027: $0.00",
     "Mar 31, 2027: $4.00",
   ]);
-  assert.deepEqual(all(page, /href="([^"]*)"\s+aria-current="true"/g), ["/dash?days=7"]);
-  assert.deepEqual(all(page, /href="\/dash\?days=(\w+)"/g), ["1", "7", "30", "90", "all"]);
+  assert.deepEqual(all(page, /href="([^"]*)"\s+aria-current="true"/g), ["dash?days=7"]);
+  assert.deepEqual(all(page, /href="dash\?days=(\w+)"/g), ["1", "7", "30", "90", "all"]);
   for (const piece of ["1 session waiting", "Spend $5.00 2 requests", "Rating 4.0 / 5", "Retries empty 1"]) {
     assert.ok(words(page).includes(piece), piece);
   }
@@ -64,7 +68,7 @@ scenario("the dashboard draws each day to scale, marks its period and shows the 
 
 scenario("an empty dashboard says what to do, and zeros draw nothing broken", async (s) => {
   const show = async (usage: unknown[], days?: number) =>
-    dashboardPage({ report: await reportOf(s, { usage }, days), sessions: [], now: NOW });
+    renderPage(dashboardPage({ report: await reportOf(s, { usage }, days), sessions: [], now: NOW }), "");
   assert.match(words(await show([])), /No usage yet Run kolk/);
   assert.match(words(await show([request({ ts: daysAgo(8) })], 7)), /no usage .* Show all time/);
   const zeros = request({ input_tokens: 0, output_tokens: 0, cost_usd: 0, latency_ms: 0 });
@@ -85,10 +89,10 @@ scenario("text stays text on the dashboard, which has no script and loads nothin
   });
   const fields = { title: text, cwd: text, model: text, waiting_on: text, git: { branch: text, changed: 0 } };
   const sessions = [session(text, { ...fields, state: "waiting", shares_with: [text] })];
-  const page = dashboardPage({ report, sessions, now: NOW });
+  const page = renderPage(dashboardPage({ report, sessions, now: NOW }), "");
   assert.equal(all(page, /(&lt;script&gt;)/g).length, 12);
   assert.doesNotMatch(page, /<script|\u202e|\s(?:style|src|on\w+)=|url\(|@import/);
-  assert.deepEqual(all(page, /href="([^"]*)"/g).filter((target) => !/^(?:\/\w*|#|data:)/.test(target!)), []);
+  assert.deepEqual(all(page, /href="([^"]*)"/g).filter((target) => !/^(?:\/$|\.\/$|\w+(?:[./?]|$)|data:)/.test(target!)), []);
   assert.deepEqual(all(page, /<style>([^]*?)<\/style>/g), [STYLE]);
 });
 
@@ -103,4 +107,28 @@ Deno.test("an axis has round steps that reach the highest value", () => {
     "$0 $0.50 $1 $1.50 $2",
     "$0 $1k $2k $3k",
   ]);
+});
+
+scenario("refused calls are counted apart, and waiting for the user is not a tool's time", async (s) => {
+  s.serve([
+    ...["a", "b", "c"].map((name) => call("bash", { command: `touch ${name}` })),
+    call("ask", { question: "More?", options: ["Yes", "No"] }),
+  ]);
+  const api = await serve(s);
+  const session = await api.session();
+  const tap = await api.follow(session);
+  await api.command(session, "turn.start", { prompt: "Go" });
+  const started = performance.now();
+  for (const [index, decision] of ["deny", "deny", "allow"].entries()) {
+    const { id } = (await tap.next("permission.requested", index + 1)).data;
+    if (decision === "allow") await sleep(500);
+    await api.command(session, "permission.resolve", { id, decision });
+  }
+  const { id } = (await tap.next("question.asked")).data;
+  await sleep(500);
+  await api.command(session, "question.answer", { id, answer: "No" });
+  await tap.next("turn.finished");
+  const toolMs = s.log.reduce((sum, line) => sum + (line.type === "tool_call" ? line.durationMs : 0), 0);
+  assert.ok(toolMs <= performance.now() - started - 990, `${toolMs} ms`);
+  assert.match((await s.kolk("-p", "/stats")).stdout, /CALLS +FAILED +REFUSED.*\n *bash +3 +0 +2 /i);
 });

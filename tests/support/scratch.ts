@@ -4,6 +4,7 @@ import { randomInt } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { ON_WINDOWS, windowsEssentials, withPosixNames } from "../../src/platform/environment.ts";
 import { eventData, type SessionEvent } from "../../src/protocol/events.ts";
 import { VENDOR_NAMES } from "../../src/providers/model_reference.ts";
 import type { SessionClient } from "../../src/session/client.ts";
@@ -68,6 +69,7 @@ export class Scratch {
     // Every test has a server of its own there, so that none can find a real Ollama.
     this.server = this.serve([]);
     this.env = {
+      ...ON_WINDOWS && windowsEssentials(withPosixNames(Deno.env.toObject())),
       PATH: pathWithout([...VENDOR_NAMES, ...LANGUAGE_SERVERS], this.root),
       HOME: this.home,
       OLLAMA_HOST: this.server.origin,

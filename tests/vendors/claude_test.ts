@@ -186,7 +186,7 @@ scenario("claude's calls are put to the user, once each, and with nobody there t
   const claude = new StandIn(s, "claude", { turns: [changing, changing, doubting] });
   const { code, stderr } = await s.kolk("-m", claude.model, "-p", "Go");
   assert.deepEqual([code, s.read("a.txt")], [4, "old\n"]);
-  assert.match(stderr, /this run is non-interactive: edit a.txt; bash touch ran/);
+  assert.match(stderr, /this run is non-interactive: `edit a.txt`; `bash touch ran`/);
 
   const driver = await claude.open({ tier: "ask", attended: true });
   const answer = async (count: number, decision: "allow" | "deny") => {

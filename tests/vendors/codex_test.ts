@@ -65,7 +65,7 @@ scenario("codex only reads under ask and in a plan, and is refused for what it c
   const codex = new StandIn(s, "codex", { turns: [[...frames(patch), ...codexSays("No")], codexSays("A plan")] });
   const asking = await s.kolk("-m", codex.model, "-p", "Go");
   assert.equal(asking.code, 4);
-  assert.match(asking.stderr, /it is read-only under ask[^]*this run is non-interactive: patch a/);
+  assert.match(asking.stderr, /it is read-only under ask[^]*this run is non-interactive: `patch a`/);
   assert.equal((await s.kolk("-m", codex.model, ...AUTO, "-p", "/plan Mend it")).code, 0);
   assert.deepEqual(codex.runs.map(({ line }) => /-s (\S+ \S+)/.exec(line)?.[1]), [
     "read-only -m",

@@ -96,8 +96,11 @@ export class VendorEventMapper {
   }
 
   start(call: OpenCall): void {
-    if (!call.isStarted) this.turn.emit("tool.started", { id: call.id });
+    if (call.isStarted) return;
     call.isStarted = true;
+    // The time before this was spent waiting for approval.
+    call.since = performance.now();
+    this.turn.emit("tool.started", { id: call.id });
   }
 
   /** `written` is the file that the call was allowed to change. */
@@ -146,7 +149,7 @@ export class VendorEventMapper {
     const [ok, durationMs] = [status === "ok", Math.round(performance.now() - since)];
     changed.forEach((path) => this.changed.add(path));
     emit("tool.finished", { id, name, status, output: text, changed, exit_code: exitCode, duration_ms: durationMs });
-    log("tool_call", { iteration: 0, name, success: ok, durationMs });
+    log("tool_call", { iteration: 0, name, success: ok, status, durationMs });
     this.ran.push({ name, args, text, ok, status: exitCode ? "failed" : status, changed });
     if (nested) return;
     this.#store(lead, [{ id, name, args }]);

@@ -159,7 +159,7 @@ class RemoteProcess {
   /** Kills the process, because its output and exit code are lost along with the launcher. */
   abandon(): void {
     this.#held.reject(launcherLost());
-    for (const pid of this.#pid === undefined ? [] : processesInSession(this.#pid)) {
+    for (const { pid } of this.#pid === undefined ? [] : processesInSession(this.#pid)) {
       tryOrUndefined(() => Deno.kill(pid, "SIGKILL"));
     }
     this.#sink?.enqueue(new TextEncoder().encode(LAUNCHER_DIED_NOTE));

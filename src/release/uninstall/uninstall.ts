@@ -1,6 +1,6 @@
 import { tmpdir } from "node:os";
 import type { Paths } from "../../config/paths.ts";
-import type { Environment } from "../../platform/environment.ts";
+import { type Environment, ON_WINDOWS } from "../../platform/environment.ts";
 import { fileError, removeTree } from "../../platform/files.ts";
 import { basename, join } from "../../platform/paths.ts";
 import { leftoversOf, removeProgram } from "../../platform/self_replace.ts";
@@ -74,6 +74,8 @@ async function findProgram(inventory: UninstallInventory, installation: Installa
   for (const root of unpackRoots(env)) {
     const builds = await unpackedBuilds(root);
     for (const { path } of builds.filter(({ inUse }) => inUse)) {
+      // On Windows this process locks its own build, which the launcher deletes afterwards.
+      if (path === ownBuild && ON_WINDOWS) continue;
       if (path === ownBuild) throw new KolkError(STILL_RUNNING);
       inventory.leave(path, "another kolk is running from it");
     }

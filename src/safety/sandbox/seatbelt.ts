@@ -1,5 +1,5 @@
 // Translates bounds into a Seatbelt profile. The last matching rule wins, and only real paths match.
-import { dirname, isWithin } from "../../platform/paths.ts";
+import { basename, dirname, isWithin } from "../../platform/paths.ts";
 import { type Bounds, outermost } from "./bounds.ts";
 
 const BASE = [
@@ -10,6 +10,8 @@ const BASE = [
   // This sysctl reveals any process's environment, and kolk's contains its keys.
   '(deny sysctl-read (sysctl-name-prefix "kern.procargs"))',
   '(allow file-write* file-ioctl (regex #"^/dev/(null|zero|tty|ptmx|ttys[0-9]+|dtracehelper|fd/[0-9]+)$"))',
+  // Apple's bash ignores TMPDIR for here-documents.
+  '(allow file-write* (regex #"^/private(/var)?/tmp/sh-thd-?[0-9]+$"))',
 ];
 
 /** Only these are allowed, because others, such as the one behind `open`, start programs outside the sandbox. */
@@ -49,6 +51,7 @@ export function seatbeltProfile({ writable, hidden, exempt, readOnly, guarded, n
     ...rule("allow file-read-metadata", "literal", exempt.flatMap(foldersAbove)),
     ...rule("allow file-read* file-write* file-link", "subpath", exempt),
     ...rule("deny file-write* file-link", "subpath", locked),
+    ...rule("deny file-write* file-link", "regex", guarded.map(inAnyCase)),
     ...rule("deny file-write-unlink", "literal", pinned),
   ].join("\n");
 }
@@ -67,6 +70,16 @@ function networkRules(writable: readonly string[]): string[] {
 function rule(action: string, filter: string, values: readonly string[]): string[] {
   const filters = values.map((value) => `(${filter} "${value.replace(/[\\"]/g, "\\$&")}")`);
   return filters.length ? [`(${action} ${filters.join(" ")})`] : [];
+}
+
+/** A file that does not exist yet could be created in another letter case, which most Mac disks take for the same name. */
+function inAnyCase(path: string): string {
+  const escape = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+  const name = escape(basename(path)).replace(
+    /[a-z]/gi,
+    (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`,
+  );
+  return `^${escape(dirname(path))}/${name}(/|$)`;
 }
 
 function foldersAbove(path: string): string[] {

@@ -26,6 +26,11 @@ export function whyNotCreate(caller: Caller): string | undefined {
   return caller.grant === "steer" ? "This device can steer only the session that it was paired with." : ONLY_WATCHES;
 }
 
+/** A browser that was paired to steer a new session starts that session itself. */
+export function awaitsOwnSession(caller: Caller): caller is Device & { session: null } {
+  return caller !== "operator" && caller.grant === "steer" && caller.session === null;
+}
+
 /** Assumes that the caller may steer the session. A device's approvals must not outlast the session. */
 export function whyNotSend(caller: Caller, { type, data }: SessionCommand): string | undefined {
   if (caller === "operator" || type !== "permission.resolve") return undefined;

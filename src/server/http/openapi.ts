@@ -3,7 +3,7 @@ import { sessionCommand } from "../../protocol/commands.ts";
 import { asJsonSchema, sessionEvent } from "../../protocol/json_schema.ts";
 import { sessionSummary } from "../../protocol/session_summary.ts";
 import { OPEN_ROUTES, PAIRING_ROUTE } from "../access/permissions.ts";
-import { COOKIE } from "./pairing_routes.ts";
+import { TOKEN_COOKIE } from "./browser_scope.ts";
 import { JSON_TYPE, type RouteDescription } from "./route.ts";
 import { chatEvent, chatResult, problem } from "./schemas.ts";
 
@@ -33,7 +33,7 @@ export function openApiDocument(routes: readonly RouteDescription[]): Document {
     components: {
       securitySchemes: {
         token: { type: "http", scheme: "bearer" },
-        cookie: { type: "apiKey", in: "cookie", name: COOKIE },
+        cookie: { type: "apiKey", in: "cookie", name: TOKEN_COOKIE },
       },
       schemas: Object.fromEntries(Object.entries(NAMED).map(([name, schema]) => [name, asJsonSchema(schema)])),
     },

@@ -1,47 +1,70 @@
-import type { Context } from "hono";
-import * as z from "zod/mini";
-import type { SessionCommand } from "../../protocol/commands.ts";
-import { asKolkError } from "../../protocol/errors.ts";
 import { parseDays } from "../../protocol/usage_report.ts";
-import { whyNotCreate } from "../access/permissions.ts";
-import { eventsIn } from "../frames.ts";
+import { sleep } from "../../util/time.ts";
+import { awaitsOwnSession, whyNotCreate } from "../access/permissions.ts";
 import { dashboardPage } from "../pages/dashboard.ts";
 import { MANIFEST } from "../pages/layout.ts";
-import { pairingPage } from "../pages/pairing.ts";
-import { sessionPage } from "../pages/session.ts";
-import { homePage } from "../pages/session_list.ts";
-import { LiveTranscript } from "../pages/transcript/live.ts";
-import { forbid, HttpError } from "./http_error.ts";
-import type { AuthorizedRequest } from "./request_context.ts";
+import { frameStep } from "../pages/live_frame.ts";
+import { homePage, LiveSessionList } from "../pages/session_list.ts";
+import { CACHED, enterScope, moveTokenIntoScope, scopeOf, takeRequestedPage } from "./browser_scope.ts";
+import { forbid } from "./http_error.ts";
+import { redirectTo, sendPage, streamPage } from "./page_responses.ts";
+import { sendPairingPage } from "./pairing_routes.ts";
+import { type AuthorizedRequest, parseOrReject, wantsPage } from "./request_context.ts";
 import { PAGE, type PublicRoute, type Route } from "./route.ts";
-import { dashQuery } from "./schemas.ts";
-import { streamed } from "./streaming.ts";
+import { dashQuery, frameQuery } from "./schemas.ts";
 
-const LIST_REFRESH_SECONDS = 5;
-
-const text = z.string();
-const promptForm = z.object({ prompt: text });
-const actionForm = z.discriminatedUnion("action", [
-  z.object({ action: z.literal("stop") }),
-  z.object({ action: z.enum(["allow", "keep", "deny"]), id: text, reason: z.optional(text) }),
-  z.object({ action: z.literal("answer"), id: text, answer: z.optional(text) }),
-]);
+const LIST_POLL_MS = 3000;
+/** A stream notices this soon that it should end. */
+const TICK_MS = 200;
 
 export const HOME_ROUTE: PublicRoute = {
   method: "GET",
   path: "/",
   summary: "The pairing page, and for a paired browser, the sessions",
   responses: PAGE,
-  async handlePublic(c, { service, now }, known): Promise<Response> {
-    if (!known) return c.html(pairingPage({}));
-    const { caller } = known;
-    const canCreate = service.opensSessions && !whyNotCreate(caller);
-    const page = homePage({ sessions: await service.archive.all(), now: now(), caller, canCreate });
-    return c.html(page, 200, { refresh: `${LIST_REFRESH_SECONDS}` });
+  handlePublic(c, server, request): Response {
+    const { service, streams } = server;
+    const isInScope = scopeOf(c) !== "";
+    if (!request && !isInScope) return wantsPage(c) ? enterScope(c) : sendPairingPage(c, server);
+    const isMoved = isInScope && moveTokenIntoScope(c, server);
+    const requested = takeRequestedPage(c);
+    if (requested || isMoved) return redirectTo(c, requested || "/");
+    if (!request) return sendPairingPage(c, server);
+    const { caller, browser } = request;
+    streams.onViewed(browser, "/list");
+    const canCreate = service.opensSessions && (awaitsOwnSession(caller) || !whyNotCreate(caller));
+    return sendPage(c, homePage({ caller, canCreate, titleOf: (id) => service.archive.title(id) }));
   },
 };
 
 export const PAGE_ROUTES: readonly Route[] = [{
+  method: "GET",
+  path: "/list",
+  summary: "The streamed list of sessions inside the home page",
+  responses: PAGE,
+  handle: (request) => streamPage(request, "Sessions", listUpdates(request)),
+}, {
+  method: "GET",
+  path: "/frame",
+  summary: "The frame that loads a streamed page again whenever its stream ends",
+  query: frameQuery,
+  responses: PAGE,
+  handle({ c }): Response {
+    const { of, step } = parseOrReject(frameQuery, c.req.query());
+    c.header("cache-control", CACHED);
+    return sendPage(c, frameStep(of, step));
+  },
+}, {
+  method: "GET",
+  path: "/pause",
+  summary: "An empty page that arrives late, which slows down a page that polls",
+  responses: PAGE,
+  async handle({ c, browser, server }): Promise<Response> {
+    await server.streams.pause(browser);
+    // A browser makes its other tabs wait for a response that it may store.
+    return c.html("", 200, { "cache-control": "private, max-age=1" });
+  },
+}, {
   method: "GET",
   path: "/dash",
   summary: "The dashboard",
@@ -50,7 +73,7 @@ export const PAGE_ROUTES: readonly Route[] = [{
   async handle({ c, server: { service, usage, now } }): Promise<Response> {
     const days = parseDays(c.req.query("days"));
     const [report, sessions] = await Promise.all([usage(days), service.archive.all()]);
-    return c.html(dashboardPage({ report, sessions, now: now() }));
+    return sendPage(c, dashboardPage({ report, sessions, now: now() }));
   },
 }, {
   method: "GET",
@@ -64,95 +87,22 @@ export const PAGE_ROUTES: readonly Route[] = [{
   summary: "The form that starts a session",
   status: 303,
   responses: {},
-  async handle({ c, caller, server }): Promise<Response> {
-    forbid(whyNotCreate(caller));
-    return c.redirect(`/sessions/${(await server.service.open()).id}/view`, 303);
-  },
-}, {
-  method: "GET",
-  path: "/sessions/:id/view",
-  summary: "A session's page",
-  responses: PAGE,
-  handle: async (request) => request.c.html(await viewOf(request)),
-}, {
-  method: "POST",
-  path: "/sessions/:id/view",
-  summary: "The form that sends a prompt",
-  status: 303,
-  responses: {},
-  async handle(request): Promise<Response> {
-    const session = request.session();
-    forbid(request.whyNotSteer(session));
-    const { prompt } = await request.form(promptForm);
-    try {
-      if (prompt.trim()) await request.post(session, { type: "turn.steer", data: { prompt } });
-      return backTo(request.c);
-    } catch (error) {
-      return request.c.html(await viewOf(request, { prompt, problem: asKolkError(error).message }), 409);
-    }
-  },
-}, {
-  method: "GET",
-  path: "/sessions/:id/transcript",
-  summary: "The streamed transcript inside a session's page",
-  responses: PAGE,
-  handle: transcript,
-}, {
-  method: "POST",
-  path: "/sessions/:id/transcript",
-  summary: "The forms that answer a prompt and stop a turn",
-  status: 303,
-  responses: {},
-  async handle(request): Promise<Response> {
-    const session = request.session();
-    forbid(request.whyNotSteer(session));
-    const form = await request.form(actionForm);
-    // The prompt may have just been answered elsewhere, which the transcript will show.
-    const isStale = form.action !== "stop" && !request.server.service.archive.waitingPrompt(session, form.id);
-    if (!isStale) await request.post(session, commandFor(form));
-    return backTo(request.c);
+  async handle({ c, caller, server: { service } }): Promise<Response> {
+    const isOwn = awaitsOwnSession(caller);
+    if (!isOwn) forbid(whyNotCreate(caller));
+    const { id } = await service.open();
+    if (isOwn) service.devices.setSession(caller.id, id);
+    return redirectTo(c, `/sessions/${id}/view`);
   },
 }];
 
-function backTo(c: Context): Response {
-  return c.redirect(c.req.path, 303);
-}
-
-function commandFor(form: z.infer<typeof actionForm>): SessionCommand {
-  if (form.action === "stop") return { type: "turn.cancel", data: {} };
-  if (form.action === "answer") return { type: "question.answer", data: { id: form.id, answer: form.answer || null } };
-  const { id, action, reason } = form;
-  return {
-    type: "permission.resolve",
-    data: action === "deny"
-      ? { id, decision: "deny", reason: reason || undefined }
-      : { id, decision: "allow", keep: action === "keep" ? "session" : undefined },
-  };
-}
-
-async function viewOf(request: AuthorizedRequest, unsent?: { prompt: string; problem: string }): Promise<string> {
-  const { service } = request.server;
-  const id = request.session();
-  const session = await service.archive.summary(id);
-  if (!session) throw new HttpError(404, "This session has just been deleted.");
-  const isOutOfReach = !service.opensSessions && !service.isLive(id);
-  const closed = isOutOfReach ? `This session is closed. Resume it with: kolk --session ${id}` : undefined;
-  return sessionPage({ session, whyReadOnly: request.whyNotSteer(id) ?? closed, unsent });
-}
-
-function transcript(request: AuthorizedRequest): Response {
-  const { archive, feeds } = request.server.service;
-  const session = request.session();
-  const { earlier, after } = archive.catchUp(session);
-  const live = new LiveTranscript(!request.whyNotSteer(session), archive.lastSeq(session));
-  async function* pieces(): AsyncGenerator<string> {
-    yield live.start(earlier);
-    for await (const frames of feeds.follow(session, { after })) {
-      yield live.add(eventsIn(frames));
-      if (live.needsReload) return;
+async function* listUpdates({ server: { service, now } }: AuthorizedRequest): AsyncGenerator<string> {
+  const list = new LiveSessionList(now);
+  while (!service.isClosing && !list.needsReload) {
+    yield list.update(await service.archive.all());
+    for (let waited = 0; waited < LIST_POLL_MS && !service.isClosing; waited += TICK_MS) {
+      await sleep(TICK_MS);
+      yield "";
     }
   }
-  // The refresh happens when the stream ends, for whatever reason.
-  request.c.header("refresh", "1");
-  return streamed(request, "text/html", pieces());
 }

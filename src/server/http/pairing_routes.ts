@@ -1,22 +1,38 @@
 import type { Context } from "hono";
-import { setCookie } from "hono/cookie";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { SessionService } from "../../session/serving/session_service.ts";
 import { oneLine, plural, printable } from "../../util/text.ts";
 import { parseJson } from "../../util/validate.ts";
 import { nameFromUserAgent } from "../access/pairing.ts";
 import { hashOf, newToken } from "../access/tokens.ts";
 import { MAX_ANONYMOUS_BYTES } from "../limits.ts";
 import { pairingPage } from "../pages/pairing.ts";
+import { newScope, ownPage, scopeOf, storeToken } from "./browser_scope.ts";
 import { forbid, HttpError } from "./http_error.ts";
-import { type AuthorizedRequest, parseOrReject, readBody, type ServerContext, wantsPage } from "./request_context.ts";
+import { sendPage } from "./page_responses.ts";
+import { readBody } from "./request_body.ts";
+import { type AuthorizedRequest, parseOrReject, type ServerContext, wantsPage } from "./request_context.ts";
 import { JSON_TYPE, PAGE, type PublicRoute, type Route } from "./route.ts";
 import { paired, pairingCode, pairingRequest, pairRequest } from "./schemas.ts";
 
-export const COOKIE = "kolk_device";
-/** Browsers allow no longer lifetime. */
-const COOKIE_SECONDS = 400 * 24 * 3600;
-const OWN_PAGE = /^\/(?:dash|sessions\/\w+\/view)$/;
+export function noActiveCode(service: SessionService): string {
+  return `No pairing code is active. ${howToGetCode(service)}`;
+}
 
-export const NO_CODE = "No pairing code is active. Type /pair in kolk for a new one, or restart 'kolk serve'.";
+function howToGetCode({ opensSessions }: SessionService): string {
+  return opensSessions
+    ? "'kolk serve' prints a code when it starts. For a new one, restart it, or send POST /pairings with its token."
+    : "Type /pair in kolk for a new code.";
+}
+
+export function sendPairingPage(
+  c: Context,
+  { service }: ServerContext,
+  props: { problem?: string; next?: string } = {},
+  status?: ContentfulStatusCode,
+): Response {
+  return sendPage(c, pairingPage({ ...props, advice: howToGetCode(service) }), status);
+}
 
 export const PAIR_ROUTE: PublicRoute = {
   method: "POST",
@@ -33,7 +49,7 @@ export const PAIRING_ROUTES: readonly Route[] = [{
   path: "/pair",
   summary: "The pairing page, for a paired browser that needs a different grant",
   responses: PAGE,
-  handle: ({ c }) => c.html(pairingPage({})),
+  handle: ({ c, server }) => sendPairingPage(c, server),
 }, {
   method: "POST",
   path: "/pairings",
@@ -53,19 +69,20 @@ export const PAIRING_ROUTES: readonly Route[] = [{
 async function pair(c: Context, server: ServerContext, known: AuthorizedRequest | undefined): Promise<Response> {
   const { service, pairing } = server;
   const text = await readBody(c.req.raw, MAX_ANONYMOUS_BYTES);
-  const { code, name, next = "" } = parseOrReject(
+  const { code, name, next } = parseOrReject(
     pairRequest,
     parseJson(text) ?? Object.fromEntries(new URLSearchParams(text)),
   );
   const terms = pairing.redeem(code.replace(/\D/g, ""));
-  const page = OWN_PAGE.test(next) ? next : undefined;
+  const page = ownPage(next);
   if (!terms) {
     const left = pairing.attemptsLeft;
-    const problem = `Wrong code. ${left ? `You have ${plural(left, "more attempt")}.` : NO_CODE}`;
-    if (wantsPage(c)) return c.html(pairingPage({ problem, next: page }), 403);
+    const problem = `Wrong code. ${left ? `You have ${plural(left, "more attempt")}.` : noActiveCode(service)}`;
+    if (wantsPage(c)) return sendPairingPage(c, server, { problem, next: page }, 403);
     throw new HttpError(403, problem);
   }
-  const session = terms.session ?? (terms.grant === "watch" ? null : (await service.open()).id);
+  // A browser starts its session from the list, when it needs one.
+  const session = terms.session ?? (terms.grant === "watch" || wantsPage(c) ? null : (await service.open()).id);
   const token = newToken();
   const shownName = oneLine(printable(name ?? ""), 40) || nameFromUserAgent(c.req.header("user-agent"));
   const device = service.devices.add(shownName, { ...terms, session }, hashOf(token));
@@ -73,7 +90,7 @@ async function pair(c: Context, server: ServerContext, known: AuthorizedRequest 
   if (!wantsPage(c)) return c.json({ token, id: device.id, grant: device.grant, session });
   // The new cookie replaces the old one, so the old device would never be used again.
   if (known && known.caller !== "operator") service.devices.revoke(known.caller.id);
-  const secure = c.req.header("origin")?.startsWith("https:");
-  setCookie(c, COOKIE, token, { httpOnly: true, sameSite: "Lax", path: "/", maxAge: COOKIE_SECONDS, secure });
-  return c.redirect(page ?? (session ? `/sessions/${session}/view` : "/"), 303);
+  const scope = scopeOf(c) || newScope();
+  storeToken(c, token, scope);
+  return c.redirect(`${scope}${page ?? (session ? `/sessions/${session}/view` : "/")}`, 303);
 }

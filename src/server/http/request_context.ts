@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import type { Context } from "hono";
 import type * as z from "zod/mini";
 import type { SessionCommand } from "../../protocol/commands.ts";
@@ -6,16 +5,21 @@ import type { Device } from "../../protocol/devices.ts";
 import type { UsageReport } from "../../protocol/usage_report.ts";
 import type { Sender } from "../../session/client.ts";
 import type { SessionService } from "../../session/serving/session_service.ts";
-import { formatSize, oneLine } from "../../util/text.ts";
+import { oneLine } from "../../util/text.ts";
 import { parseJson, validate } from "../../util/validate.ts";
 import type { PairingCodes } from "../access/pairing.ts";
 import { type Caller, whyNotSend, whyNotSteer } from "../access/permissions.ts";
 import { MAX_COMMAND_BYTES } from "../limits.ts";
 import { forbid, HttpError } from "./http_error.ts";
+import type { PageStreams } from "./page_streams.ts";
+import { readBody } from "./request_body.ts";
+import type { SubmittedForms } from "./submitted_forms.ts";
 
 export interface ServerContext {
   service: SessionService;
   pairing: PairingCodes;
+  forms: SubmittedForms;
+  streams: PageStreams;
   usage(days: number | undefined): Promise<UsageReport>;
   now(): number;
   onPaired(device: Device): void;
@@ -37,6 +41,10 @@ export class AuthorizedRequest {
 
   get sender(): Sender {
     return { relayed: this.caller !== "operator" };
+  }
+
+  get browser(): string {
+    return this.caller === "operator" ? this.caller : this.caller.id;
   }
 
   /** A device may be revoked while a stream to it is open. */
@@ -86,31 +94,4 @@ export class AuthorizedRequest {
     if (!this.isStillAuthorized) throw new HttpError(401, "This device has been revoked. Pair it again.");
     return text;
   }
-}
-
-/** Rejects an oversized body by its declared length, before reading it. */
-export function checkContentLength({ headers }: Request, maxBytes: number): void {
-  if (Number(headers.get("content-length")) > maxBytes) throw tooLarge(maxBytes);
-}
-
-/** hono's body limit is not used, because it leaves the rest of a chunked body unread and stalls the sender. */
-export async function readBody({ body }: Request, maxBytes: number): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of body ?? []) {
-    if ((bytes += chunk.length) > maxBytes) throw tooLarge(maxBytes);
-    chunks.push(chunk);
-  }
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
-  } catch {
-    throw new HttpError(400, "The body is not UTF-8. Send it as uncompressed UTF-8.");
-  }
-}
-
-function tooLarge(maxBytes: number): HttpError {
-  return new HttpError(
-    413,
-    `The body is over the limit of ${formatSize(maxBytes)}. Shorten it, or refer to a file instead.`,
-  );
 }

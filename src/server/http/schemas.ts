@@ -42,6 +42,13 @@ export const eventsQuery = z.object({
   follow: z.optional(z.enum(["true", "false"])),
 });
 
+export const historyQuery = z.object({ page: z.optional(z.string().check(z.regex(/^[1-9]\d{0,8}$/, "not a page"))) });
+
+export const frameQuery = z.object({
+  of: z.string().check(z.regex(/^(?:list|sessions\/\w+\/transcript)$/, "not a streamed page")),
+  step: z.optional(z.literal("show")),
+});
+
 export const dashQuery = z.object({ days: z.optional(text) });
 
 export const pairingRequest = z.object({ grant: z.optional(z.enum(GRANTS)), session: z.optional(text) });

@@ -2,7 +2,7 @@ import { html, raw } from "hono/html";
 import type { SessionSummary } from "../../protocol/session_summary.ts";
 import { activityGroups, isUnused, periodName, type Tally, type UsageReport } from "../../protocol/usage_report.ts";
 import { counted, formatCost, formatDuration, formatShort } from "../../util/format.ts";
-import { type Html, page } from "./layout.ts";
+import type { Html, Page } from "./layout.ts";
 import { sessionList } from "./session_list.ts";
 import { dateName, stepName, usageCharts } from "./usage_charts.ts";
 import { countCard, tallyTable, toolTable } from "./usage_tables.ts";
@@ -17,7 +17,7 @@ export interface DashboardProps {
   now: number;
 }
 
-export function dashboardPage({ report, sessions, now }: DashboardProps): string {
+export function dashboardPage({ report, sessions, now }: DashboardProps): Page {
   const { days, from, to, models, activity, skipped_lines } = report;
   const waiting = sessions.filter(({ state }) => state === "waiting").length;
   const body = html`
@@ -29,7 +29,7 @@ export function dashboardPage({ report, sessions, now }: DashboardProps): string
         </div>
         <nav class="periods" aria-label="Period">${PERIODS.map((period) => periodLink(period, days))}</nav>
       </header>
-      ${waiting > 0 && html`<a class="notice warn" href="#sessions">${counted(waiting, "session")} waiting for you</a>`}
+      ${waiting > 0 && html`<a class="notice warn" href="./">${counted(waiting, "session")} waiting for you</a>`}
       ${isUnused(report) && nothingYet(days)}
       ${models.length > 0 && history(report)}
       ${sessions.length > 0 && html`<h2 id="sessions">Sessions</h2>${sessionList(sessions, now, RECENT_SESSIONS)}`}
@@ -40,19 +40,19 @@ export function dashboardPage({ report, sessions, now }: DashboardProps): string
       </footer>
     </div>
   `;
-  return page({ title: "Usage", nav: "usage", body });
+  return { title: "Usage", nav: "usage", body };
 }
 
 function periodLink(period: number | undefined, current: number | undefined): Html {
   const label = !period ? "All" : period === 1 ? "Today" : `${period} days`;
-  return html`<a href="/dash?days=${period ?? "all"}" ${period === current && raw('aria-current="true"')}>${label}</a>`;
+  return html`<a href="dash?days=${period ?? "all"}" ${period === current && raw('aria-current="true"')}>${label}</a>`;
 }
 
 function nothingYet(days: number | undefined): Html {
   const [heading, advice] = days
     ? [
       `${periodName({ days })}: no usage`,
-      html`No model requests in this period. <a href="/dash?days=all">Show all time</a>`,
+      html`No model requests in this period. <a href="dash?days=all">Show all time</a>`,
     ]
     : [
       "No usage yet",

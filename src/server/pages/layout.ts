@@ -1,4 +1,5 @@
 import { html, raw } from "hono/html";
+import { randomId } from "../../util/ids.ts";
 import { oneLine, printable } from "../../util/text.ts";
 import { STYLE } from "./style.ts";
 
@@ -12,18 +13,21 @@ const ICON: string = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32
   `<circle cx="13" cy="14.5" r="1.5" fill="#5b3fd1"/><circle cx="19" cy="14.5" r="1.5" fill="#5b3fd1"/></svg>`;
 
 const TABS = [
-  { name: "sessions", label: "Sessions", path: "/" },
-  { name: "usage", label: "Usage", path: "/dash" },
+  { name: "sessions", label: "Sessions", path: "./" },
+  { name: "usage", label: "Usage", path: "dash" },
 ] as const;
 
-export interface PageProps {
+export interface Page {
   title: string;
+  body: Html | readonly Html[] | string;
   /** Shows the tabs. Passing a tab's name also marks it as the current page. */
   nav?: boolean | typeof TABS[number]["name"];
+  /** When and where the browser goes on, as in a Refresh header. */
+  refresh?: string;
 }
 
-/** Returns a page up to its opening `<main>`, for a streamed page that is never closed. */
-export function pageStart({ title, nav }: PageProps): string {
+/** Returns a page up to its opening `<main>`, for a streamed page that is never closed. URLs are relative to `base`. */
+export function pageStart({ title, nav, refresh }: Omit<Page, "body">, base: string): string {
   const tabs = TABS.map(({ name, label, path }) =>
     html`
       <a href="${path}" ${name === nav && raw(' aria-current="page"')}>${label}</a>
@@ -37,9 +41,11 @@ export function pageStart({ title, nav }: PageProps): string {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="theme-color" media="(prefers-color-scheme: light)" content="#ffffff">
 <meta name="theme-color" media="(prefers-color-scheme: dark)" content="#1a1a23">
+<base href="${base}/">
+${refresh && html`<meta http-equiv="refresh" content="${refresh}">`}
 <title>${title} · kolk</title>
 <link rel="icon" href="data:image/svg+xml,${encodeURIComponent(ICON)}">
-<link rel="manifest" href="/manifest.webmanifest" crossorigin="use-credentials">
+${nav && raw('<link rel="manifest" href="manifest.webmanifest" crossorigin="use-credentials">')}
 <style>${raw(STYLE)}</style>
 </head>
 <body>
@@ -47,41 +53,45 @@ export function pageStart({ title, nav }: PageProps): string {
 <main>`);
 }
 
-export function page({ body, ...frame }: PageProps & { body: Html | readonly Html[] | string }): string {
-  return `${pageStart(frame)}${html`${body}`}</main>\n</body>\n</html>\n`;
+export function renderPage(page: Page, base: string): string {
+  return `${pageStart(page, base)}${html`${page.body}`}</main>\n</body>\n</html>\n`;
+}
+
+/** Returns a URL for one use of a form. The server carries it out once, even if it is sent twice. */
+export function formUrl(path: string, once = randomId(16)): string {
+  return `${path}?${new URLSearchParams({ once })}`;
 }
 
 /** The icon is inlined, because a browser would fetch it without the cookie. */
 export const MANIFEST = {
-  id: "/",
   name: "kolk",
   short_name: "kolk",
-  start_url: "/",
+  start_url: "./",
   display: "standalone",
   background_color: "#111117",
   theme_color: "#5b3fd1",
   icons: [{ src: `data:image/svg+xml,${encodeURIComponent(ICON)}`, sizes: "any", type: "image/svg+xml" }],
 };
 
-export function errorPage(message: string): string {
+export function errorPage(message: string): Page {
   const body = html`
     <div class="card stack narrow">
       <h1>Something went wrong</h1>
       <p role="alert">${message}</p>
-      <a class="button" href="/">Back to the sessions</a>
+      <a class="button" href="./">Back to the sessions</a>
     </div>
   `;
-  return page({ title: "Problem", body });
+  return { title: "Problem", body };
 }
 
-export function framedErrorPage(message: string): string {
+export function framedErrorPage(message: string): Page {
   const body = html`
     <div class="reel">
       <p class="notice bad" role="alert">${message}</p>
-      <a class="button" href="/" target="_top">Back to the sessions</a>
+      <a class="button" href="./" target="_top">Back to the sessions</a>
     </div>
   `;
-  return page({ title: "Problem", body });
+  return { title: "Problem", body };
 }
 
 export function shown(text: string, limit: number): string {

@@ -1,12 +1,12 @@
 import { html } from "hono/html";
-import { page } from "./layout.ts";
+import { formUrl, type Page } from "./layout.ts";
 
 /** This page is public, so it reveals nothing, not even whether a code is active. */
-export function pairingPage({ problem, next }: { problem?: string; next?: string }): string {
+export function pairingPage({ advice, problem, next }: { advice: string; problem?: string; next?: string }): Page {
   const body = html`
-    <form class="card stack narrow" method="post" action="/pair">
+    <form class="card stack narrow" method="post" action="${formUrl("pair")}">
       <h1>Pair this device</h1>
-      <p class="muted">Type <code>/pair</code> in kolk, and enter the six digits that it shows.</p>
+      <p class="muted">Enter the six digits from the terminal. ${!problem?.includes(advice) && advice}</p>
       ${problem && html`<p class="notice bad" role="alert">${problem}</p>`}
       <input class="digits" name="code" aria-label="Pairing code" inputmode="numeric" autocomplete="one-time-code"
         pattern=" *[0-9]{3} ?[0-9]{3} *" placeholder="000000" required autofocus>
@@ -14,5 +14,5 @@ export function pairingPage({ problem, next }: { problem?: string; next?: string
       <button class="primary">Pair</button>
     </form>
   `;
-  return page({ title: "Pair", body });
+  return { title: "Pair", body };
 }

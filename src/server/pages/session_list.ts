@@ -4,7 +4,10 @@ import type { SessionSummary } from "../../protocol/session_summary.ts";
 import { counted, formatCost, formatShort } from "../../util/format.ts";
 import { listed } from "../../util/text.ts";
 import type { Caller } from "../access/permissions.ts";
-import { type Html, page, shown } from "./layout.ts";
+import { formUrl, type Html, type Page, shown } from "./layout.ts";
+import { Heartbeat, liveFrame, MAX_STREAM_CHARS } from "./live_frame.ts";
+
+export const UNTITLED = "Untitled session";
 
 /** States that need the user's attention rank first. */
 const STATES = {
@@ -20,7 +23,7 @@ export function sessionList(sessions: readonly SessionSummary[], now: number, ma
     return html`
       <div class="card stack empty">
         <h2>No sessions yet</h2>
-        <p>Run <code>kolk</code> in a project, and its session shows up here.</p>
+        <p>Sessions show up here as soon as they start.</p>
       </div>
     `;
   }
@@ -41,10 +44,10 @@ export function sessionList(sessions: readonly SessionSummary[], now: number, ma
 
 function sessionRow(session: SessionSummary, titles: Map<string, string>, now: number): Html {
   const { id, title, state, waiting_on, cwd, model, git, shares_with, updated_at, usage } = session;
-  const others = shares_with.map((other) => `“${shown(titles.get(other) || other, 40)}”`);
+  const others = shares_with.map((other) => `“${shown(titles.get(other) || UNTITLED, 40)}”`);
   return html`
     <li class="session">
-      <a href="/sessions/${encodeURIComponent(id)}/view" dir="auto">${shown(title, 80) || "Untitled session"}</a>
+      <a href="sessions/${encodeURIComponent(id)}/view" target="_top" dir="auto">${shown(title, 80) || UNTITLED}</a>
       <span class="badge ${STATES[state].tone}">${STATES[state].label}</span>
       <p class="facts">
         <span>${shown(shortPath(cwd), 60)}</span>
@@ -78,27 +81,51 @@ function ago(ms: number): string {
     : `${counted(Math.floor(minutes / 24 / 60), "day")} ago`;
 }
 
-export interface HomePageProps {
-  sessions: readonly SessionSummary[];
-  now: number;
-  caller: Caller;
-  canCreate: boolean;
+/** Streams the list, and sends it again whenever it changes. */
+export class LiveSessionList {
+  readonly #heartbeat: Heartbeat;
+  #sent = "";
+  #chars = 0;
+
+  constructor(private readonly now: () => number) {
+    this.#heartbeat = new Heartbeat("list", now);
+  }
+
+  get needsReload(): boolean {
+    return this.#chars > MAX_STREAM_CHARS;
+  }
+
+  update(sessions: readonly SessionSummary[]): string {
+    const list = String(sessionList(sessions, this.now()));
+    const changed = list === this.#sent ? "" : `${this.#sent && "</div>"}<div class="tail listing">${list}`;
+    const piece = changed + this.#heartbeat.next();
+    this.#sent = list;
+    this.#chars += piece.length;
+    return piece;
+  }
 }
 
-export function homePage({ sessions, now, caller, canCreate }: HomePageProps): string {
+export interface HomePageProps {
+  caller: Caller;
+  canCreate: boolean;
+  titleOf(session: string): string | undefined;
+}
+
+export function homePage({ caller, canCreate, titleOf }: HomePageProps): Page {
   const body = html`
-    <div class="stack">
+    <div class="room home">
       <header class="row spread">
         <h1>Sessions</h1>
-        ${canCreate && html`<form method="post" action="/new"><button class="primary">New session</button></form>`}
+        ${canCreate &&
+          html`<form method="post" action="${formUrl("new")}"><button class="primary">New session</button></form>`}
       </header>
-      ${sessionList(sessions, now)}
+      ${liveFrame("list", "Sessions")}
       ${caller !== "operator" && html`
         <footer class="muted small">
-          This device, ${caller.id}, is paired to ${describeDeviceAccess(caller)}. <a href="/pair">Pair it again</a>
+          <p>This device is paired to ${describeDeviceAccess(caller, titleOf)}. <a href="pair">Pair it again</a></p>
         </footer>
       `}
     </div>
   `;
-  return page({ title: "Sessions", nav: "sessions", body });
+  return { title: "Sessions", nav: "sessions", body };
 }

@@ -177,30 +177,41 @@ button, .button {
 .tight { gap: 8px; }
 .plain, .wraps, .diff { white-space: pre-wrap; }
 
-body:has(.room, .reel) { display: flex; flex-direction: column; height: 100dvh; }
-main:has(.room) { flex: 1; min-height: 0; width: 100%; padding: 0; }
+body:has(.room, .reel, .embed) { display: flex; flex-direction: column; height: 100dvh; }
+main:has(.room, .embed) { flex: 1; min-height: 0; width: 100%; padding: 0; }
 .room { display: grid; grid-template: auto minmax(0, 1fr) auto / minmax(0, 1fr); height: 100%; }
 .room > :is(header, footer) { padding: 10px var(--gutter); }
-.room > header {
-  display: grid; grid-template-columns: minmax(0, 1fr) auto; column-gap: 12px; border-bottom: 1px solid var(--line);
-}
-.room > header > a { grid-row: span 2; align-content: center; }
-.room > header > * { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+.home > header { padding-block: 20px 16px; }
+.talk > header { border-bottom: 1px solid var(--line); }
+.talk > header > * { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .room > footer { display: grid; grid-template-columns: minmax(0, 1fr); gap: 8px; border-top: 1px solid var(--line); }
+.embed { display: block; width: 100%; height: 100%; }
+.embed > p { margin: var(--gutter); }
+main:has(.listing) { padding-block: 0 16px; }
 .room iframe { width: 100%; height: 100%; border: 0; }
 .composer { display: flex; align-items: end; gap: 8px; }
 .composer button { flex: none; }
 .composer textarea { max-height: 30dvh; resize: none; field-sizing: content; }
 
-body:has(.reel) .top { display: none; }
+body:has(.reel, .embed, .listing) .top { display: none; }
 /* A reversed column keeps to its end as it grows, and stays put once the reader scrolls up. */
 main:has(.reel) {
   display: flex; flex-direction: column-reverse; flex: 1; width: 100%; padding-block: 16px; overflow-y: auto;
 }
-.reel, .tail { display: grid; grid-template-columns: minmax(0, 1fr); gap: 12px; }
+.reel, .tail, .history { display: grid; grid-template-columns: minmax(0, 1fr); gap: 12px; }
 .reel { margin-bottom: auto; }
 /* Not :last-child, which matches nothing while the page is still arriving. */
-.tail:has(+ *), .flow:empty { display: none; }
+.latest, .flow.idle { display: contents; }
+:is(.tail, .latest):has(+ *) { display: none; }
+.latest:has(+ .banner) { display: contents; }
+.banner {
+  position: fixed; inset: auto 0 0; z-index: 1; border-radius: 0; font-family: system-ui;
+  font-style: normal; white-space: normal;
+}
+.banner.accent { inset: 0 0 auto; }
+main:has(.banner.accent) { padding-top: 68px; }
+.stale { padding-block: 20px; visibility: hidden; animation: appear 0s 11s forwards; }
+@keyframes appear { to { visibility: visible; } }
 .flow { order: -1; }
 .thoughts-flow { color: var(--muted); font-style: italic; }
 .output-flow { padding: 12px; border-radius: 8px; background: var(--sunken); font: 13px/1.5 var(--mono); }
@@ -209,7 +220,7 @@ main:has(.reel) {
   border-radius: 16px 16px 4px 16px; background: var(--accent-soft);
 }
 .answer { max-width: 80ch; }
-.answer > * + * { margin-top: 10px; }
+.answer > * + *, .answer > .latest > :not(.banner) { margin-top: 10px; }
 .answer :is(h1, h2) { font-size: 17px; }
 .answer :is(ul, ol) { padding-left: 22px; }
 .answer blockquote { margin-inline: 0; padding-left: 12px; border-left: 3px solid var(--line); color: var(--muted); }
@@ -218,17 +229,48 @@ main:has(.reel) {
 .call summary { padding-block: 4px; color: var(--muted); font: 13px/1.5 var(--mono); cursor: pointer; }
 .call + .call { margin-top: -10px; }
 .call > :not(summary) { margin-top: 6px; }
+.output { display: flex; flex-direction: column-reverse; max-height: 16em; border-radius: 8px; overflow-y: auto; }
+.output pre { flex: none; }
 .call.failed .badge { background: var(--bad-soft); color: var(--bad); }
 .diff { padding: 8px 0; }
 .diff span { display: block; padding-inline: 10px; }
 .added { background: var(--good-soft); color: var(--good); }
 .removed { background: var(--bad-soft); color: var(--bad); }
-.asks { border-color: var(--warn); }
+/* A card ignores taps at first, so that a double tap on the previous one cannot answer it unseen. */
+.asks { position: relative; border-color: var(--warn); }
+.asks::after {
+  content: ""; position: absolute; inset: 0; border-radius: inherit; background: var(--surface); opacity: 0;
+  animation: reveal .9s forwards;
+}
+@keyframes reveal { from { opacity: .7; } to { visibility: hidden; } }
 .asks pre { max-height: 45vh; }
-.asks .row button { flex: auto; }
+.choices form { display: contents; }
+.choices input[name=reason] { order: -1; }
+.choices button { flex: auto; padding-inline: 10px; }
+.options > * { flex: 1 0 100%; flex-direction: column; }
+.options small { color: var(--muted); font-weight: 400; }
+.picker { border-color: var(--line); }
+.picker form { max-height: 60vh; overflow-y: auto; }
 .status { flex-wrap: nowrap; }
 .status button { flex: none; }
 .status span::before { content: "●"; margin-right: 8px; color: var(--accent); }
 @media (prefers-reduced-motion: no-preference) { .status span::before { animation: pulse 1s infinite alternate; } }
 @keyframes pulse { to { opacity: .25; } }
+
+/* A phone in landscape, or with its keyboard up. In a frame, the height is the frame's. */
+@media (max-height: 480px) {
+  .top > div { height: 36px; }
+  .talk > header { position: absolute; top: 6px; right: 0; max-width: calc(100% - 290px); padding-block: 0; border: 0; }
+  .talk > header > p { display: none; }
+  .talk { grid-template-rows: minmax(0, 1fr) auto; }
+  .talk > footer { padding-block: 6px; }
+  main:has(.reel) { padding-block: 6px; }
+  .tail, .asks { gap: 4px; }
+  .asks { padding: 8px 12px; }
+  .asks pre { max-height: 26vh; padding-block: 4px; }
+  .asks h3 { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+  .choices input[name=reason] { order: 0; flex: 1 1 8em; width: 0; }
+  .options > :is(button, a) { flex: auto; }
+  .status button { min-height: 32px; padding-block: 0; }
+}
 `;

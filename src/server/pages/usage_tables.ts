@@ -37,12 +37,12 @@ export function tallyTable(heading: string, tallies: Named<Tally & { billing?: s
 }
 
 export function toolTable(tools: Activity["tools"]): Html {
-  const rows = tools.map(({ name, calls, failed, latency }): Row => ({
+  const rows = tools.map(({ name, calls, failed, refused, latency }): Row => ({
     name,
     weight: calls,
-    cells: [formatCount(calls), formatCount(failed), ...latencyCells(latency)],
+    cells: [formatCount(calls), formatCount(failed), formatCount(refused), ...latencyCells(latency)],
   }));
-  return table("Tool", ["Calls", "Failed", "Median", "p95"], rows, MAX_TOOLS);
+  return table("Tool", ["Calls", "Failed", "Refused", "Median", "p95"], rows, MAX_TOOLS);
 }
 
 export function countCard({ title, counts, note }: ActivityGroup): Html {

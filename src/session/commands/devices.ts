@@ -39,7 +39,7 @@ export const deviceCommands: readonly SlashCommand<"sessionId" | "state" | "stor
   name: "devices",
   usage: "[revoke <id>|all]",
   summary: "List the paired devices, or revoke one",
-  run(args, { refuseIfRelayed, services: { store: { devices } } }): Answer {
+  run(args, { refuseIfRelayed, services: { store: { devices, sessions } } }): Answer {
     refuseIfRelayed();
     const [action, id] = firstWord(args.toLowerCase());
     const all = devices.list();
@@ -47,7 +47,12 @@ export const deviceCommands: readonly SlashCommand<"sessionId" | "state" | "stor
       if (!all.length) return text("No device is paired. /pair creates a pairing code.");
       const rows = all.map((
         device,
-      ) => [device.id, device.name, describeDeviceAccess(device), localTime(device.paired_at)]);
+      ) => [
+        device.id,
+        device.name,
+        describeDeviceAccess(device, (id) => sessions.get(id)?.title),
+        localTime(device.paired_at),
+      ]);
       return { kind: "table", columns: ["id", "device", "access", "paired"], rows };
     }
     if (action !== "revoke" || !id) throw usageError("Usage: /devices [revoke <id> | revoke all]");

@@ -37,11 +37,12 @@ export function statsText(report: UsageReport): string {
     table(["model", ...TALLY_COLUMNS], models.map(tallyRow), MAX_MODELS),
     table(["day", ...TALLY_COLUMNS], by_day.toReversed().map(tallyRow), MAX_DAYS),
     table(
-      ["tool", "calls", "failed", "median", "p95"],
-      activity.tools.map(({ name, calls, failed, latency }) => [
+      ["tool", "calls", "failed", "refused", "median", "p95"],
+      activity.tools.map(({ name, calls, failed, refused, latency }) => [
         name,
         formatCount(calls),
         formatCount(failed),
+        formatCount(refused),
         ...latencyCells(latency),
       ]),
       MAX_TOOLS,

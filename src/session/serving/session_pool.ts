@@ -31,14 +31,13 @@ export class SessionPool {
   readonly #open = new Map<string, Entry>();
   /** Openings and closings that are under way. A session is reached only after them. */
   readonly #changing = new Map<string, Promise<unknown>>();
-  readonly #closedAsIdle = new Set<string>();
   #lastOpening = Promise.resolve();
   #isClosing = false;
 
   constructor(
     private readonly config: PoolOptions,
     private readonly openSession: Opener,
-    private readonly onEvent: (session: string) => void,
+    private readonly listener: Record<"onOpened" | "onEvent", (session: string) => void>,
   ) {}
 
   /** Returns undefined if another process owns the session to resume. */
@@ -53,12 +52,12 @@ export class SessionPool {
       // `close` may have come and gone meanwhile, without knowing of this one.
       if (this.#isClosing) throw shuttingDown();
       session.persist(title);
+      this.listener.onOpened(session.id);
     } catch (error) {
       await session.close();
       throw error;
     }
     this.#open.set(session.id, { session });
-    this.#closedAsIdle.delete(session.id);
     this.#touch(session.id);
     this.#trim(session);
     return session;
@@ -70,17 +69,11 @@ export class SessionPool {
     return this.#touch(id) ?? await this.#change(id, this.open({ id }));
   }
 
-  /** A session that was closed only for being idle is still live as far as its clients are concerned. */
-  wasClosedAsIdle(id: string): boolean {
-    return this.#closedAsIdle.has(id);
-  }
-
-  /** Closes one for good, unless that would lose something. */
+  /** Closes a session, unless that would lose something. */
   async release(id: string): Promise<void> {
     const entry = this.#open.get(id);
     if (!entry?.session.isIdle) return;
     this.#close(entry);
-    this.#closedAsIdle.delete(id);
     await this.#changing.get(id);
   }
 
@@ -96,7 +89,7 @@ export class SessionPool {
     const { turnSeconds } = this.config;
     let stopTurnTimer: (() => void) | undefined;
     session.subscribe(({ type }) => {
-      this.onEvent(session.id);
+      this.listener.onEvent(session.id);
       if (type === "turn.finished" || type === "turn.cancelled") {
         stopTurnTimer?.();
         this.#touch(session.id);
@@ -130,7 +123,6 @@ export class SessionPool {
   #close({ session, stopIdleTimer: stopRestTimer }: Entry): void {
     stopRestTimer?.();
     this.#open.delete(session.id);
-    this.#closedAsIdle.add(session.id);
     this.#change(session.id, session.close());
   }
 

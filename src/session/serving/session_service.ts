@@ -25,7 +25,10 @@ export interface Chat {
   answer: Promise<{ outcome: TurnOutcome; isBadUsage: boolean }>;
 }
 
-/** Returns a server access to every session of this home, whichever process has it open. */
+/** The session fact that holds the directory of the server that last opened the session. */
+const SERVED_IN = "served_in";
+
+/** Gives a server access to every session of this home, whichever process has it open. */
 export class SessionService {
   readonly archive: StoredSessions;
   readonly feeds: EventFeeds;
@@ -33,19 +36,33 @@ export class SessionService {
   readonly #pool: SessionPool | undefined;
   #isClosing = false;
 
-  constructor(private readonly store: Store, env: Environment, open: Opener, pool?: PoolOptions) {
-    this.archive = new StoredSessions(store, env);
+  constructor(
+    private readonly store: Store,
+    private readonly place: { env: Environment; cwd: string },
+    open: Opener,
+    pool?: PoolOptions,
+  ) {
+    this.archive = new StoredSessions(store, place.env);
     this.feeds = new EventFeeds(store);
     this.devices = store.devices;
-    this.#pool = pool && new SessionPool(pool, open, (session) => this.feeds.wake(session));
+    this.#pool = pool && new SessionPool(pool, open, {
+      onOpened: (session) => store.facts.set(session, SERVED_IN, place.cwd),
+      onEvent: (session) => this.feeds.wake(session),
+    });
+  }
+
+  get isClosing(): boolean {
+    return this.#isClosing;
   }
 
   get opensSessions(): boolean {
     return this.#pool !== undefined && !this.#isClosing;
   }
 
+  /** A session that a server opened stays live for its clients, across idle time and restarts of that server. */
   isLive(id: string): boolean {
-    return this.archive.isLive(id) || (this.#pool?.wasClosedAsIdle(id) ?? false);
+    return this.archive.isLive(id) ||
+      (this.#pool !== undefined && this.store.facts.get(id, SERVED_IN) === this.place.cwd);
   }
 
   /** Opens a session in this process: a new one, unless there is one to `resume`. */

@@ -2,12 +2,20 @@ import type { Environment } from "../../platform/environment.ts";
 import type { EventBody, SessionEvent } from "../../protocol/events.ts";
 import type { SessionSummary, StoredMessage } from "../../protocol/session_summary.ts";
 import type { Store } from "../../store/store.ts";
-import { asEvents } from "../history_reader.ts";
+import { asEvents, promptsOf } from "../history_reader.ts";
 import { overview, summarise } from "../summaries.ts";
 
 export type WaitingPrompt = Extract<SessionEvent, { type: "permission.requested" | "question.asked" }>;
 
-/** Returns read-only access to any stored session, whichever process has it open. */
+export interface Transcript {
+  /** Each turn's events, followed by those that came before the next turn. */
+  turns: EventBody[][];
+  isRunning: boolean;
+  /** The `seq` of the newest event that it reflects. */
+  after: number;
+}
+
+/** Gives read-only access to any stored session, whichever process has it open. */
 export class StoredSessions {
   constructor(private readonly store: Store, private readonly env: Environment) {}
 
@@ -44,25 +52,50 @@ export class StoredSessions {
     }));
   }
 
-  /**
-   * Returns the conversation for a client that joins now: what came before the latest turn, and the `seq` from which
-   * events supply the rest. Only messages reflect forks and undone turns, and only events reflect a running turn.
-   */
-  catchUp(id: string): { earlier: EventBody[]; after: number } {
-    const start = this.store.events.lastFreshStart(id);
-    const nodes = this.#lineage(id).filter(({ turn, created_at }) =>
-      !start || (created_at <= Date.parse(start.ts) && (start.type !== "turn.started" || turn !== start.turn))
-    );
-    const after = start ? start.seq - 1 : nodes.length ? this.lastSeq(id) : 0;
-    return { earlier: asEvents(this.store, id, nodes), after };
+  title(id: string): string | undefined {
+    return this.store.sessions.get(id)?.title;
   }
 
-  waitingPrompt(id: string, prompt: string): WaitingPrompt | undefined {
+  /** Returns the conversation without its undone turns. */
+  transcript(id: string): Transcript {
+    const stored = this.store.events.all(id);
+    const undone = new Set(this.store.checkpoints.undoneTurns(id));
+    const events = stored.filter(({ turn }) => !turn || !undone.has(turn));
+    const complete = new Set(events.flatMap(({ type, turn }) => type === "turn.started" ? [turn] : []));
+    const endings = new Map(events.filter(isTurnEnd).map((event) => [event.turn, event]));
+    // A fork has no events of the turns that it inherited, and an idle session has only their endings.
+    const older = Map.groupBy(this.#lineage(id).filter(({ turn }) => !complete.has(turn)), ({ turn }) => turn);
+    const prompts = promptsOf(this.store, id);
+    const rebuilt = [...older].map(([turn, nodes]): EventBody[] => {
+      const ending = endings.get(turn);
+      return [...asEvents(prompts, nodes), ...ending ? [ending] : []];
+    });
+    const recorded = splitAtTurns(events.filter(({ turn }) => !turn || complete.has(turn)));
+    return {
+      turns: [...rebuilt, ...recorded],
+      isRunning: [...complete].slice(-1).some((turn) => !endings.has(turn)),
+      after: stored.at(-1)?.seq ?? 0,
+    };
+  }
+
+  /** Returns the approval or question with this id if it is still waiting. Without an id, returns the newest. */
+  waitingPrompt(id: string, prompt?: string): WaitingPrompt | undefined {
     const event = this.isLive(id) ? this.store.events.lastOfPrompt(id, prompt) : undefined;
-    return event?.type === "permission.requested" || event?.type === "question.asked" ? event : undefined;
+    const isOpen = event?.type === "permission.requested" || event?.type === "question.asked";
+    // A crash leaves the newest prompt without an answer.
+    return isOpen && (prompt || this.store.sessions.get(id)?.status === "waiting") ? event : undefined;
   }
 
   #lineage(id: string): ReturnType<Store["messages"]["lineage"]> {
     return this.store.messages.lineage(this.store.sessions.get(id)?.head ?? null);
   }
+}
+
+function isTurnEnd({ type }: EventBody): boolean {
+  return type === "turn.finished" || type === "turn.cancelled";
+}
+
+function splitAtTurns(events: readonly EventBody[]): EventBody[][] {
+  let turn = 0;
+  return [...Map.groupBy(events, ({ type }) => type === "turn.started" ? ++turn : turn).values()];
 }

@@ -8,7 +8,13 @@ const text = z.string();
 
 /** The event log lines and fields that the report counts. */
 export const eventLine = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("tool_call"), name: text, success: z.boolean(), durationMs: amount }),
+  z.object({
+    type: z.literal("tool_call"),
+    name: text,
+    success: z.boolean(),
+    status: z.optional(text),
+    durationMs: amount,
+  }),
   z.object({ type: z.literal("gate_decision"), outcome: text, via: text }),
   z.object({ type: z.literal("retry"), kind: text }),
   z.object({ type: z.literal("compaction"), kind: text, tokensBefore: amount, tokensAfter: amount }),
@@ -35,7 +41,7 @@ class Counter {
 
 /** Totals the event log. */
 export class ActivityMeter {
-  readonly #tools = new MetersByName(() => ({ calls: 0, failed: 0, durations: new DurationStats() }));
+  readonly #tools = new MetersByName(() => ({ calls: 0, failed: 0, refused: 0, durations: new DurationStats() }));
   readonly #gate = new Counter();
   readonly #refusals = new Counter();
   readonly #retries = new Counter();
@@ -58,7 +64,8 @@ export class ActivityMeter {
       case "tool_call": {
         const tool = this.#tools.of(line.name);
         tool.calls++;
-        if (!line.success) tool.failed++;
+        if (line.status === "refused") return void tool.refused++;
+        if (!line.success && line.status !== "cancelled") tool.failed++;
         return tool.durations.add(line.durationMs);
       }
       case "gate_decision":
@@ -87,7 +94,7 @@ export class ActivityMeter {
   activity(): Activity {
     return {
       ...this.#firstDay < Infinity && { from: dayName(this.#firstDay) },
-      tools: this.#tools.list(({ calls, failed, durations }) => ({ calls, failed, latency: durations.latency() }))
+      tools: this.#tools.list(({ durations, ...counts }) => ({ ...counts, latency: durations.latency() }))
         .sort((a, b) => b.calls - a.calls),
       gate: this.#gate.counts(),
       refusals: this.#refusals.counts(),

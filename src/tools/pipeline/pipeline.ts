@@ -9,6 +9,7 @@ import { type Scrub, scrubStrings } from "../../safety/scrubber.ts";
 import type { Log } from "../../store/turn_log.ts";
 import { Mutex } from "../../util/mutex.ts";
 import { tryOrUndefined } from "../../util/attempt.ts";
+import { Stopwatch } from "../../util/time.ts";
 import { isEditor } from "../calls/tool_aliases.ts";
 import { MissingPathError } from "../files/file_info.ts";
 import type { SeenFiles } from "../files/seen_files.ts";
@@ -160,14 +161,16 @@ export class ToolPipeline {
     const { secrets, resolver } = this.deps;
     const { emit, log, iteration } = context;
     const call = { id: stored.id, name, args };
-    const started = performance.now();
+    const stopwatch = new Stopwatch();
     const scrub = secrets?.beforeCall(call, resolver.workspace.cwd) ?? this.deps.scrub;
     const shown = internal ? stored : call;
     emit("tool.requested", { ...shown, summary: summarizeCall(shown) });
 
     const outcome: CallOutcome = problem
       ? { status: "failed", text: problem }
-      : await this.#attempt(call, internal, context, scrub).catch((error) => this.#failure(error, internal, context));
+      : await this.#attempt(call, internal, context, scrub, stopwatch).catch((error) =>
+        this.#failure(error, internal, context)
+      );
 
     secrets?.afterCall(outcome.changed ?? []);
     const notices = internal ? [] : [
@@ -183,7 +186,7 @@ export class ToolPipeline {
     );
     const changed = (outcome.changed ?? []).map((path) => relative(resolver.workspace.root, path));
     const ok = outcome.status === "ok";
-    const durationMs = Math.round(performance.now() - started);
+    const durationMs = stopwatch.elapsedMs;
     const { status, exitCode } = outcome;
     emit("tool.finished", {
       id: call.id,
@@ -195,7 +198,7 @@ export class ToolPipeline {
       ...ok && changed.length && outcome.patch && { patch: outcome.patch },
       duration_ms: durationMs,
     });
-    log("tool_call", { iteration, name, success: ok, durationMs });
+    log("tool_call", { iteration, name, success: ok, status, durationMs });
     const attached = outcome.images?.map((image): Attachment => ({
       kind: "image",
       text: `[image from ${name}]`,
@@ -227,7 +230,13 @@ export class ToolPipeline {
     return clip(output, room, advice) + shownNotices;
   }
 
-  async #attempt(requested: Call, internal: boolean, context: CallContext, scrub: Scrub): Promise<CallOutcome> {
+  async #attempt(
+    requested: Call,
+    internal: boolean,
+    context: CallContext,
+    scrub: Scrub,
+    stopwatch: Stopwatch,
+  ): Promise<CallOutcome> {
     if (!internal) this.deps.workingDirectory?.prepareCall();
     const hooks = this.deps.hooks?.();
     const { quota, approvals, recorder, secrets, modelPolicy, savedOutput, diagnose } = this.deps;
@@ -252,7 +261,8 @@ export class ToolPipeline {
     if (hooked?.block !== undefined) gate.refuse("blocked", "hook", hooked.block);
     if (hooked?.args) prepared = this.#validate(call);
 
-    await this.#admission.run(async () => {
+    const admit = (work: () => Promise<void>): Promise<void> => stopwatch.excluding(() => this.#admission.run(work));
+    await admit(async () => {
       signal.throwIfAborted();
       await gate.admit(prepared, hooked?.decision);
       const overBudget = internal ? undefined : await quota?.spend(name, prepared.access, context);
@@ -269,10 +279,10 @@ export class ToolPipeline {
         shellSeconds,
         variables: { ...context.variables, ...secrets?.variablesFor(call) },
         keepsStreams: hooks?.wantsStreams?.(call),
-        user,
+        user: user && { choose: (...question) => stopwatch.excluding(() => user.choose(...question)) },
         scrub,
         progress: liveOutput(outputLimit, scrub, (text) => emit("tool.output", { id, text })),
-        permit: (access) => this.#admission.run(() => gate.admit({ access })),
+        permit: (access) => admit(() => gate.admit({ access })),
         save: internal ? undefined : savedOutput?.save,
       });
     const tracked = async (): Promise<ToolOutput> => await (recorder?.track(prepared.access, context, run) ?? run());

@@ -93,11 +93,13 @@ async function openSandbox(places: PolicyPaths, { writable = [], network = "allo
   if (os !== "linux" && os !== "darwin") throw system.cannotConfine(`${os} is not supported`, "Use Linux or macOS");
   const caches = decide.toolchainCaches(places, os, system.realDisk);
   system.makeCaches(caches.folders);
-  const temp = system.makePrivateTemp(places.env);
-  const bounds = decide.boundsFor(places, { temp, caches, writable, network }, system.realDisk);
+  const { temp, all, variables } = await system.makeSandboxFolders(places.env, os);
+  const removeFolders = (): Promise<unknown> => Promise.all(all.map(system.removeTemp));
+  const options = { temp, caches, writable: [...writable, ...all.slice(1)], network };
+  const bounds = decide.boundsFor(places, options, system.realDisk);
   const hidden = decide.hiddenAncestor(places.root, bounds);
   if (hidden) {
-    await system.removeTemp(temp);
+    await removeFolders();
     throw system.cannotConfine(`the project is inside ${hidden}, which is hidden`, "Move the project");
   }
   const confinement = os === "linux"
@@ -110,13 +112,12 @@ async function openSandbox(places: PolicyPaths, { writable = [], network = "allo
     bounds,
     temp,
     verify: () => confinement.verify(),
-    spawn: (argv, { cwd, env }) =>
-      confinement.spawn(argv, { cwd, env: { ...env, TMPDIR: temp, TMP: temp, TEMP: temp } }),
+    spawn: (argv, { cwd, env }) => confinement.spawn(argv, { cwd, env: { ...env, ...variables } }),
     limits: () => [...frozen, ...confinement.limits()],
     explain: (output) => decide.explainRefusal(output, network),
     async close(): Promise<void> {
       await confinement.close();
-      await system.removeTemp(temp);
+      await removeFolders();
     },
   };
 }

@@ -1,14 +1,15 @@
 import { html, raw } from "hono/html";
-import { Marked } from "marked";
 import { describeAttached, describeCompaction, describeSwitch, describeTaskEnd } from "../../../protocol/event_text.ts";
 import type { EventBody, EventData, TurnOutcome } from "../../../protocol/events.ts";
 import { viewToText } from "../../../protocol/view_text.ts";
 import type { View } from "../../../protocol/views.ts";
 import { formatCost, formatShort } from "../../../util/format.ts";
-import { listed, oneLine, printable, stripEscapes, wholeCharacters } from "../../../util/text.ts";
+import { listed, oneLine, printable, stripEscapes } from "../../../util/text.ts";
 import type { Html } from "../layout.ts";
+import { renderMarkdown } from "./markdown.ts";
 
-const OUTPUT_CHARS = 4000;
+/** Long output is cut in the middle, because errors are usually at its end. */
+const OUTPUT_CHARS = { start: 1500, end: 4500 };
 const TONES = { ok: "good", failed: "bad", stopped: "warn", needs_approval: "warn", interrupted: "" } as const;
 const CHECK_TONES = { green: "good", red: "bad", unverified: "warn" } as const;
 
@@ -34,15 +35,21 @@ export function thoughts(text: string): Html {
   `;
 }
 
-export function finishedCall({ summary, preview }: Call, { status, output }: EventData<"tool.finished">): Html {
-  const shown = output.length > OUTPUT_CHARS ? `${wholeCharacters(output.slice(0, OUTPUT_CHARS))}…` : output;
+export function finishedCall({ summary, preview }: Call, { status, output, patch }: EventData<"tool.finished">): Html {
+  const diff = patch ? { kind: "diff", patch } as const : preview;
   return html`
-    <details class="call ${status}">
+    <details class="call ${status}" ${status === "failed" && "open"}>
       <summary>${printable(summary)} ${status !== "ok" && html`<span class="badge">${status}</span>`}</summary>
-      ${preview?.kind === "diff" && viewMarkup(preview)}
-      ${viewMarkup({ kind: "text", text: stripEscapes(shown) })}
+      ${diff?.kind === "diff" && viewMarkup(diff)}
+      <div class="output" tabindex="0"><pre class="wraps">${printable(withoutMiddle(stripEscapes(output)))}</pre></div>
     </details>
   `;
+}
+
+function withoutMiddle(output: string): string {
+  const { start, end } = OUTPUT_CHARS;
+  if (output.length <= start + end) return output;
+  return `${output.slice(0, start)}\n[…]\n${output.slice(-end)}`.toWellFormed();
 }
 
 export function entryFor({ type, data }: EventBody): Html | undefined {
@@ -73,6 +80,8 @@ export function entryFor({ type, data }: EventBody): Html | undefined {
       return note(describeSwitch(data), "warn");
     case "notice":
       return note(data.message);
+    case "error":
+      return note(data.message, "bad");
     case "warning":
       return note(data.message, "warn");
   }
@@ -108,31 +117,4 @@ function toneOf(line: string, lines: readonly string[], index: number): string {
   const isHunk = (offset: number): boolean => lines[index + offset]?.startsWith("@@") ?? false;
   if (isHunk(0) || (line.startsWith("+++ ") && isHunk(1)) || (line.startsWith("--- ") && isHunk(2))) return "muted";
   return line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "";
-}
-
-/** Longer texts can keep the parser busy long enough to stall every session on the server. */
-const MAX_CHARS = 20_000;
-
-const markdown = new Marked({
-  breaks: true,
-  // Model output is never treated as HTML, and never makes the browser fetch anything.
-  tokenizer: { html: () => undefined, tag: () => undefined },
-  renderer: {
-    image: ({ raw }) => String(html`${raw}`),
-    checkbox: ({ checked }) => checked ? "☑ " : "☐ ",
-    link({ href, raw, tokens }): string {
-      if (!/^https?:\/\//i.test(href)) return String(html`${raw}`);
-      return `<a href="${html`${href}`}" target="_blank" rel="noreferrer">${this.parser.parseInline(tokens)}</a>`;
-    },
-  },
-});
-
-function renderMarkdown(text: string): string {
-  const plain = (): string => String(html`<p class="plain">${printable(text)}</p>`);
-  try {
-    return text.length > MAX_CHARS ? plain() : markdown.parse(printable(text), { async: false });
-  } catch {
-    // Deep nesting overflowed the stack.
-    return plain();
-  }
 }

@@ -1,17 +1,23 @@
-import { html } from "hono/html";
-import type { EventBody, SessionEvent } from "../../../protocol/events.ts";
-import { oneLine, printable, stripEscapes } from "../../../util/text.ts";
-import { type Html, pageStart } from "../layout.ts";
-import { approvalCard, questionCard, statusRow } from "./approval_cards.ts";
-import { answer, type Call, entryFor, finishedCall, note, thoughts } from "./entries.ts";
+import { html, raw } from "hono/html";
+import type { EventBody } from "../../../protocol/events.ts";
+import type { Transcript } from "../../../session/serving/stored_sessions.ts";
+import { printable } from "../../../util/text.ts";
+import { Heartbeat, MAX_STREAM_CHARS } from "../live_frame.ts";
+import { FORM_TARGET, statusRow, type Viewer } from "./cards.ts";
+import { note } from "./entries.ts";
+import { renderMarkdown, settledLength } from "./markdown.ts";
+import { type StreamingText, TranscriptState, TURNS_PER_PAGE } from "./state.ts";
 
-const EARLIER_EVENTS = 400;
-/** Past this size the page reloads between turns, which frees its hidden elements. */
-const MAX_CHARS = 2_000_000;
+/** The unfinished part of an answer is sent again and again, so a long one is sent less often. */
+const DRAFT_CHARS_PER_MS = 5;
 
-interface StreamingText {
-  kind: "answer" | "thoughts" | "output";
-  text: string;
+interface Tail {
+  /** Identifies its cards and status. */
+  key: string;
+  streaming: StreamingText | undefined;
+  /** How much of the streaming text is on the page for good, and how much including the draft. */
+  settled: number;
+  shown: number;
 }
 
 /**
@@ -19,130 +25,74 @@ interface StreamingText {
  * that may still change goes into a tail, which the style sheet hides as soon as anything follows it.
  */
 export class LiveTranscript {
-  readonly #calls = new Map<string, Call>();
-  readonly #cards = new Map<string, Html>();
-  #entries: Html[] = [];
-  #streaming: StreamingText | undefined;
-  #activity: string | undefined;
+  readonly #state: TranscriptState;
+  readonly #heartbeat: Heartbeat;
+  #tail: Tail | undefined;
   #isEmpty = true;
-  #tail: { fixed: string; flow: StreamingText | undefined } | undefined;
-  #unsent = "";
   #chars = 0;
   #isOutdated = false;
 
-  /** `newest` is the last `seq` that existed when the page was requested. */
-  constructor(private readonly canSteer: boolean, private readonly newest: number) {}
+  constructor(private readonly viewer: Viewer, now: () => number) {
+    this.#state = new TranscriptState(viewer);
+    this.#heartbeat = new Heartbeat(`sessions/${viewer.session}/transcript`, now);
+  }
 
+  /** A reload would lose the reader's place, so a large page waits for the end of the turn while it can. */
   get needsReload(): boolean {
-    return this.#isOutdated || (this.#chars > MAX_CHARS && this.#activity === undefined);
+    return this.#isOutdated || this.#chars > MAX_STREAM_CHARS * (this.#state.activity ? 2 : 1);
   }
 
-  start(earlier: readonly EventBody[]): string {
-    if (earlier.length > EARLIER_EVENTS) this.#entries.push(note("The start of this conversation is not shown."));
-    for (const event of earlier.slice(-EARLIER_EVENTS)) this.#onEvent(event);
-    this.#endTurn();
-    return `${pageStart({ title: "Transcript" })}<div class="reel">${this.#piece()}`;
+  start({ turns, isRunning }: Transcript): string {
+    this.#state.addTurns(turns.slice(-TURNS_PER_PAGE), isRunning);
+    const earlier = turns.length > TURNS_PER_PAGE && html`
+      <a class="small" href="sessions/${this.viewer.session}/history" target="_top">Read from the start</a>
+    `;
+    const opening = html`${raw('<div class="reel">')}<iframe hidden name="${FORM_TARGET}"></iframe>${earlier}`;
+    return `${opening}${this.#piece()}`;
   }
 
-  add(events: readonly SessionEvent[]): string {
-    for (const event of events) {
-      this.#onEvent(event);
-      this.#isOutdated ||= event.seq > this.newest && requiresReload(event);
-    }
+  add(events: readonly EventBody[]): string {
+    for (const event of events) this.#state.add(event);
+    this.#isOutdated ||= events.some(requiresReload);
     const piece = this.#piece();
-    if ((events[0]?.seq ?? 0) > this.newest) this.#chars += piece.length;
+    this.#chars += piece.length;
     return piece;
-  }
-
-  #onEvent(event: EventBody): void {
-    const { type, data } = event;
-    switch (type) {
-      case "turn.started":
-        this.#activity = "Working";
-        break;
-      case "turn.finished":
-      case "turn.cancelled":
-        this.#endTurn();
-        break;
-      case "reasoning.delta":
-        return this.#append("thoughts", data.text);
-      case "message.delta":
-        return this.#append("answer", data.text);
-      case "tool.output":
-        return this.#append("output", stripEscapes(data.text));
-      case "message.completed":
-        if (this.#streaming?.kind === "answer") this.#streaming = undefined;
-        this.#endStreaming();
-        return void (data.text.trim() && this.#entries.push(answer(data.text)));
-      case "message.discarded":
-        this.#streaming = undefined;
-        break;
-      case "tool.requested":
-        return void this.#calls.set(data.id, { summary: data.summary });
-      case "tool.finished":
-        this.#endStreaming();
-        this.#entries.push(finishedCall(this.#calls.get(data.id) ?? { summary: data.name }, data));
-        return void this.#calls.delete(data.id);
-      case "permission.requested": {
-        const call = this.#calls.get(data.call);
-        if (call) call.preview = data.view;
-        return void this.#cards.set(data.id, approvalCard(data, this.canSteer));
-      }
-      case "question.asked":
-        return void this.#cards.set(data.id, questionCard(data, this.canSteer));
-      case "question.answered":
-        this.#entries.push(note(data.answer === null ? "The question was dismissed." : `Answered: ${data.answer}`));
-        return void this.#cards.delete(data.id);
-      case "permission.resolved":
-        return void this.#cards.delete(data.id);
-    }
-    const entry = entryFor(event);
-    if (entry) this.#entries.push(entry);
-  }
-
-  #append(kind: StreamingText["kind"], text: string): void {
-    if (this.#streaming?.kind !== kind) this.#endStreaming();
-    (this.#streaming ??= { kind, text: "" }).text += text;
-    this.#unsent += text;
-  }
-
-  #endStreaming(): void {
-    const { kind, text = "" } = this.#streaming ?? {};
-    if (text.trim() && kind !== "output") this.#entries.push(kind === "answer" ? answer(text) : thoughts(text));
-    this.#streaming = undefined;
-  }
-
-  #endTurn(): void {
-    this.#endStreaming();
-    this.#activity = undefined;
-    this.#calls.clear();
-    this.#cards.clear();
   }
 
   /** Returns the markup to append. The tail's elements stay open, so that streaming text can be added to them. */
   #piece(): string {
-    const entries = this.#entries.splice(0).join("");
+    const { cards, activity, streaming } = this.#state;
+    const entries = this.#state.takeEntries().join("");
     this.#isEmpty &&= !entries;
-    const [before, flow, fixed] = [this.#tail, this.#streaming, String(this.#fixedPart())];
-    const [text, unsent] = [flow?.text ?? "", flow ? this.#unsent : ""];
-    this.#tail = { fixed, flow };
-    this.#unsent = "";
-    if (before && !entries && before.fixed === fixed && before.flow === flow) {
-      return String(html`${printable(unsent)}`);
-    }
-    const opening = `<div class="tail">${fixed}<div class="flow plain ${flow?.kind ?? ""}-flow">`;
-    return `${before ? "</div></div>" : ""}${entries}${opening}${html`${printable(text)}`}`;
+    const [before, key] = [this.#tail, `${activity}${cards.join("")}`];
+    if (before && !entries && before.key === key && before.streaming === streaming) return this.#flow(before, false);
+    const tail = this.#tail = { key, streaming, settled: 0, shown: 0 };
+    const status = activity ? statusRow(activity, this.viewer) : this.#isEmpty && note("No messages yet.");
+    const opening = `<div class="tail">${html`${cards}${status}`}<div class="flow ${
+      FLOW_CLASSES[streaming?.kind ?? "none"]
+    }">`;
+    return `${before ? "</div></div>" : ""}${entries}${opening}${this.#flow(tail, true)}`;
   }
 
-  #fixedPart(): Html {
-    const [call] = this.#calls.values();
-    const activity = this.#cards.size ? "Waiting for an answer" : call ? oneLine(call.summary, 80) : this.#activity;
-    return html`
-      ${[...this.#cards.values()]}
-      ${activity ? statusRow(activity, this.canSteer) : this.#isEmpty && note("No messages yet.")}
-    `;
+  #flow(tail: Tail, isNew: boolean): string {
+    const heartbeat = this.#heartbeat;
+    const { kind, text = "" } = tail.streaming ?? {};
+    const rest = text.slice(tail.settled);
+    const isDue = isNew || heartbeat.isDue;
+    if (kind !== "answer") {
+      tail.settled = text.length;
+      return `${html`${printable(rest)}`}${isDue ? heartbeat.next() : ""}`;
+    }
+    const hasNews = text.length > tail.shown && heartbeat.sinceLastMs >= rest.length / DRAFT_CHARS_PER_MS;
+    if (!isDue && !hasNews) return "";
+    const length = settledLength(rest);
+    tail.settled += length;
+    tail.shown = text.length;
+    return renderMarkdown(rest.slice(0, length)) + heartbeat.next(raw(renderMarkdown(rest.slice(length))));
   }
 }
+
+const FLOW_CLASSES = { answer: "answer", thoughts: "plain thoughts-flow", output: "plain output-flow", none: "idle" };
 
 function requiresReload({ type, data }: EventBody): boolean {
   return type === "warning" ? data.reload === true : type === "command.finished" && data.effect?.kind === "reload";
