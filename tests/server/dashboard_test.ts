@@ -92,7 +92,10 @@ scenario("text stays text on the dashboard, which has no script and loads nothin
   const page = renderPage(dashboardPage({ report, sessions, now: NOW }), "");
   assert.equal(all(page, /(&lt;script&gt;)/g).length, 12);
   assert.doesNotMatch(page, /<script|\u202e|\s(?:style|src|on\w+)=|url\(|@import/);
-  assert.deepEqual(all(page, /href="([^"]*)"/g).filter((target) => !/^(?:\/$|\.\/$|\w+(?:[./?]|$)|data:)/.test(target!)), []);
+  assert.deepEqual(
+    all(page, /href="([^"]*)"/g).filter((target) => !/^(?:\/$|\.\/$|\w+(?:[./?]|$)|data:)/.test(target!)),
+    [],
+  );
   assert.deepEqual(all(page, /<style>([^]*?)<\/style>/g), [STYLE]);
 });
 

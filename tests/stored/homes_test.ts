@@ -151,3 +151,14 @@ stored("a paired device gets in, the events replay, and the usage adds up", asyn
     new RegExp(`${witness.requests} requests[^]*scripted:8b.* 4\\.0 \\(1\\)[^]*Compactions +manual 1`),
   );
 });
+
+stored("its pages show the conversation, and its code index is rebuilt if need be", async (s, { sessions }, open) => {
+  const { api, end } = await serveProcess(s);
+  const page = await (await api.fetch(`/sessions/${sessions.work}/history`)).text();
+  assert.match(page, /grüß dich 👋[^]*The greeting is there[^]*Changed[^]*Counted\./);
+  assert.doesNotMatch(page, />Add a farewell</);
+  await end("SIGTERM");
+  const driver = await open();
+  await run(driver, "/index");
+  assert.match(await run(driver, "/locate invoiceTotal"), /invoice\.ts/);
+});

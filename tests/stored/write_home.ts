@@ -6,6 +6,7 @@ import config from "../../deno.json" with { type: "json" };
 import { TASKS } from "../../src/session/commands/localia/edit_trial.ts";
 import { SessionHost } from "../../src/session/host.ts";
 import type { SessionOptions } from "../../src/session/options.ts";
+import { Store } from "../../src/store/store.ts";
 import { quota } from "../continuity/support.ts";
 import { bash, write } from "../orchestration/plans.ts";
 import { run, serve } from "../context/support.ts";
@@ -111,6 +112,11 @@ await session((driver) => {
 });
 
 const paused = await session((driver) => turn(driver, "Meet a limit", [quota()], "stopped"));
+
+const store = await Store.open(join(s.kolkHome, "kolk.db"));
+store.events.prune(agents.session.id, 2);
+store.checks.keep(s.project, "make test", false);
+store.db.close();
 
 const server = await serveProcess(s);
 const { token } = await server.api.device("steer", work.session.id);

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { scrubberForFile } from "../../safety/scrubber.ts";
 import { firstMask } from "../../safety/secrets/masks.ts";
 import { plural } from "../../util/text.ts";
-import { editMaskedText } from "../edits/edit_text.ts";
+import type { editMaskedText } from "../edits/edit_text.ts";
 import { refusePlaceholder } from "../edits/placeholder.ts";
 import { MissingPathError, statFile } from "../files/file_info.ts";
 import { usualEnding, withEnding } from "../files/line_endings.ts";
@@ -84,9 +84,12 @@ export function editTool(options: EditOptions): Tool {
         if (text !== undefined) return apply(text, edit, shown, options.tolerant, scrub);
         throw new MissingPathError(shown, "create it with write");
       };
-      return isNotebook(path)
-        ? rewriteNotebook(path, shown, options, ({ editNotebook }) => rewriteWith(editNotebook))
-        : rewriteFile(path, shown, options, rewriteWith(editMaskedText));
+      return rewriteLazily(path, shown, options, async () =>
+        rewriteWith(
+          isNotebook(path)
+            ? (await import("../notebooks/edit_cells.ts")).editNotebook
+            : (await import("../edits/edit_text.ts")).editMaskedText,
+        ));
     },
   });
 }
@@ -106,25 +109,24 @@ export function notebookTool(options: EditOptions): Tool {
     prepare(args, resolver) {
       const path = resolver.resolve(args.path);
       const shown = resolver.show(path);
-      return rewriteNotebook(path, shown, options, ({ changeCell }) => (text) => {
-        if (text === undefined) throw new MissingPathError(shown, "create it with write");
-        // The numbers may no longer mean the cells that the model saw.
-        options.seen?.refuseStale(path);
-        return changeCell(text, args, shown);
+      return rewriteLazily(path, shown, options, async () => {
+        const { changeCell } = await import("../notebooks/edit_cells.ts");
+        return (text) => {
+          if (text === undefined) throw new MissingPathError(shown, "create it with write");
+          // The numbers may no longer mean the cells that the model saw.
+          options.seen?.refuseStale(path);
+          return changeCell(text, args, shown);
+        };
       });
     },
   });
 }
 
-/** Like `rewriteFile`, but loads the code for notebooks first. */
-function rewriteNotebook(
-  path: string,
-  shown: string,
-  options: EditOptions,
-  rewrite: (cells: typeof import("../notebooks/edit_cells.ts")) => Rewrite,
-): PreparedCall {
-  const prepared = async (): Promise<PreparedCall> =>
-    rewriteFile(path, shown, options, rewrite(await import("../notebooks/edit_cells.ts")));
+/** Like `rewriteFile`, for a rewrite whose code is not loaded at launch. */
+function rewriteLazily(path: string, shown: string, options: EditOptions, load: () => Promise<Rewrite>): PreparedCall {
+  let call: Promise<PreparedCall> | undefined;
+  const prepared = (): Promise<PreparedCall> =>
+    call ??= load().then((rewrite) => rewriteFile(path, shown, options, rewrite));
   return {
     access: { kind: "write", path },
     preview: async () => await (await prepared()).preview!(),
