@@ -130,7 +130,7 @@ scenario("slash commands are advertised and answered, and the selectors follow a
 
   await editor.agent.request("session/set_mode", { sessionId, modeId: "plan" });
   script(s, write("a.txt", "early"), say("1. Write."), write("a.txt", "planned"));
-  editor.answer = pick("1");
+  editor.answer = pick("0");
   assert.equal(await editor.prompt("Write it"), "end_turn");
   assert.deepEqual([editor.asked[0]!.toolCall.title, s.read("a.txt")], ["Carry out this plan?", "planned"]);
   assert.deepEqual(editor.cards.map(({ status }) => status), ["failed", "completed", "completed"]);

@@ -70,8 +70,8 @@ DAY         REQS     IN  OUT  SPEND  MEDIAN   RATING
 2027-03-31     3  12.3k   30  $0.50   1.0 s  2.0 (1)
 2027-03-29     1    100   10  $0.25  200 ms  5.0 (1)
 
-TOOL  CALLS  FAILED  MEDIAN    P95
-bash      2       1   10 ms  30 ms
+TOOL  CALLS  FAILED  REFUSED  MEDIAN    P95
+bash      2       1        0   10 ms  30 ms
 
 Security gate  allowed 1 · rate limited 1
 Refused by     quota 1

@@ -154,7 +154,7 @@ scenario("the event log has a line for each step, and a log that cannot be writt
   assert.deepEqual(s.log.map(({ ts: _, durationMs: __, promptTokens: ___, via: ____, ...rest }) => rest), [
     { type: "llm_call", ...ids, iteration: 1, model: MODEL, pass: "main", completionTokens: 7, toolCallCount: 1 },
     { type: "gate_decision", ...ids, iteration: 1, toolName: "list", outcome: "allowed" },
-    { type: "tool_call", ...ids, iteration: 1, name: "list", success: true },
+    { type: "tool_call", ...ids, iteration: 1, name: "list", success: true, status: "ok" },
     { type: "llm_call", ...ids, iteration: 2, model: MODEL, pass: "main", completionTokens: 7, toolCallCount: 0 },
     { type: "loop_end", ...ids, iterations: 2, reason: "done" },
   ]);
