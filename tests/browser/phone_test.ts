@@ -55,6 +55,7 @@ scenario("a phone pairs with a full-screen session, steers it, approves a diff, 
   await until("the undo", () => s.read("config.js") === CONFIG);
   await ui.shows("Another client ran: /undo");
   await ui.gone("It listens on");
+  assert.doesNotMatch(ui.output, /Deno\.serve/);
 
   const [cookie] = await page.context().cookies();
   assert.deepEqual([cookie.httpOnly, cookie.sameSite], [true, "Lax"]);

@@ -7,8 +7,17 @@ export function checkContentLength({ headers }: Request, maxBytes: number): void
   if (Number(headers.get("content-length")) > maxBytes) throw tooLarge(maxBytes);
 }
 
+const bodies = new WeakMap<Request, Promise<string>>();
+
+/** A body may be read again. Cloning the request instead would make Deno print a warning over the full screen. */
+export function readBody(request: Request, maxBytes: number): Promise<string> {
+  const text = bodies.get(request) ?? readStream(request, maxBytes);
+  bodies.set(request, text);
+  return text;
+}
+
 /** hono's body limit is not used, because it leaves the rest of a chunked body unread and stalls the sender. */
-export async function readBody({ body }: Request, maxBytes: number): Promise<string> {
+async function readStream({ body }: Request, maxBytes: number): Promise<string> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of body ?? []) {

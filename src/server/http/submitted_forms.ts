@@ -19,7 +19,7 @@ export class SubmittedForms {
 
   async handle(c: Context, next: Next, maxBytes: number): Promise<Response | void> {
     if (c.req.method !== "POST" || !c.req.query("once")) return await next();
-    const content = hashOf(await readBody(c.req.raw.clone(), maxBytes));
+    const content = hashOf(await readBody(c.req.raw, maxBytes));
     const responses = this.#responsesTo(formOf(c));
     const earlier = responses.get(content);
     if (earlier) return (await earlier).clone();
