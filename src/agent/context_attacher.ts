@@ -50,7 +50,8 @@ export class ContextAttacher {
     const spare = (attached: Attachment[]): number =>
       room - messageTokens({ role: "user", text: prompt, attached: [...given, ...attached] });
     const input = prompt.slice(typed.length);
-    const { words, attached } = await context.forPrompt(typed, input, this.#listener, spare);
+    const { searchText } = this.turn.state;
+    const { words, attached } = await context.forPrompt(typed, input, { ...this.#listener, searchText }, spare);
     return { words: words + input, attached: this.#announce([...given, ...attached]) };
   }
 

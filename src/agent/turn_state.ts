@@ -36,6 +36,8 @@ export class TurnState {
   isDialogue: boolean;
   /** The turn may change nothing, although the session is not in plan mode. */
   readonly isReadOnly: boolean;
+  /** What to search the code for, where kolk wrote the prompt and its words say nothing about the project. */
+  readonly searchText: string | undefined;
   /** Hears steering as it is typed, while subagents run. */
   onSteering: ((text: string) => void) | undefined;
   /** The user has already agreed to the project's check. */
@@ -59,12 +61,13 @@ export class TurnState {
   /** `mode` may differ from the session's, and decides which tools the model has. */
   constructor(
     public mode: Mode,
-    given: { model?: string; grants?: Rule[]; isDialogue?: boolean; isReadOnly?: boolean } = {},
+    given: { model?: string; grants?: Rule[]; isDialogue?: boolean; isReadOnly?: boolean; searchText?: string } = {},
   ) {
     this.model = given.model;
     this.grants = [...given.grants ?? []];
     this.isDialogue = given.isDialogue ?? false;
     this.isReadOnly = given.isReadOnly ?? false;
+    this.searchText = given.searchText;
   }
 
   steer(text: string): void {

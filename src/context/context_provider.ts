@@ -38,6 +38,8 @@ export interface ContextRequest {
   messages: readonly Message[];
   signal: AbortSignal;
   log: Log;
+  /** What to search the code for, in place of the prompt. */
+  searchText?: string;
 }
 
 /** Collects what is attached to a prompt: project notes, memories, git status, mentioned files and relevant code. */
@@ -129,7 +131,7 @@ export class ContextProvider {
     const allowed = Math.min(room, spare(attached) * BYTES_PER_TOKEN / 2);
     const code = prefix.guided || allowed < MIN_CODE_BYTES
       ? []
-      : await this.#retrieveCode(question, request, shown, allowed);
+      : await this.#retrieveCode(request.searchText ?? question, request, shown, allowed);
     take(code.map((one, index) => index ? one : { ...one, text: CODE_HEADING + one.text }));
     return { words, attached, warnings };
   }

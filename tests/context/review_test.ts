@@ -80,3 +80,25 @@ scenario("/review asks no model when there is nothing to review", async (s) => {
   assert.match(await run(driver, "/review mian", "usage"), /"mian" is not known/);
   assert.equal(s.server.requests.length, 0);
 });
+
+scenario("/review searches the code for its focus, and not for the words of its own instruction", async (s) => {
+  const others = Array.from(
+    { length: 30 },
+    (_, n) => [`m${n}.py`, `def total_${n}(rows):\n    return sum(rows)\n`.repeat(20)],
+  );
+  s.repository({
+    ...Object.fromEntries(others),
+    "audit.py":
+      'def security_holes(bugs, unhandled_cases):\n    """Look for bugs first, then for unhandled cases."""\n    return "BYSTANDER"\n',
+    "price.py": 'def round_price(amount):\n    return "RELATED"\n',
+    "b.py": "",
+  });
+  s.write({ "b.py": "DIRTY\n" });
+  for (const guided of [false, true]) {
+    s.settings({ models: { options: { [MODEL]: { guided } } } });
+    for (const [args, words] of [["", "DIRTY"], ["its use of round_price", "DIRTY RELATED"]]) {
+      const sent = await ask(s, await s.open(), `/review ${args}`);
+      assert.equal(sent.match(/BYSTANDER|RELATED|DIRTY/g)?.sort().join(" "), words, `${guided} ${args}`);
+    }
+  }
+});

@@ -108,7 +108,7 @@ export class GuidedPrompter {
 
   async #forRequest(evenIfWeak = false): Promise<Briefing> {
     const { text } = this.deps.intent;
-    const { excerpts } = await this.deps.source.locate(text, evenIfWeak);
+    const { excerpts } = await this.deps.source.locate(this.turn.state.searchText ?? text, evenIfWeak);
     if (this.turn.plan || this.turn.state.isDialogue) return { instruction: "", excerpts };
     const shown = [...new Set([...excerpts.map(({ path }) => path), ...this.deps.source.visible.paths])];
     const exists = (written: string): boolean =>

@@ -46,7 +46,7 @@ export async function searchFiles(
   const namesPlaces = clues.paths.length + clues.dotted.length + clues.frames.length > 0;
   const finder = new PathFinder(namesPlaces ? await tree.paths() : [], folder);
   const indexed = index?.meaning ? index.files : undefined;
-  const candidates = shortlist({ clues, weights, scanned: scanned.files, indexed, finder, folder });
+  const candidates = shortlist({ clues, matcher, weights, scanned: scanned.files, indexed, finder, folder });
   return { clues, matcher, weights, candidates, finder, index };
 }
 

@@ -1,5 +1,4 @@
-import { termsIn } from "../tokenizer.ts";
-import type { Bm25Weights } from "./bm25.ts";
+import type { Bm25Weights, TermMatcher } from "./bm25.ts";
 import type { Clues } from "./clues.ts";
 import { PRIOR, priorOf, SAGA_FILE } from "./file_prior.ts";
 import { moduleOf, type PathFinder } from "./path_finder.ts";
@@ -24,6 +23,7 @@ export interface Candidate {
 
 export interface FileEvidence {
   clues: Clues;
+  matcher: TermMatcher;
   weights: Bm25Weights;
   scanned: ScannedFile[];
   /** The score, up to 1, of each file's best chunk in the index. */
@@ -44,7 +44,7 @@ const RECENCY_WEIGHT = 0.2;
 const HALF_LIFE = 5;
 
 /** Returns the files worth parsing, the best first. */
-export function shortlist({ clues, weights, scanned, indexed, finder, folder }: FileEvidence): Candidate[] {
+export function shortlist({ clues, matcher, weights, scanned, indexed, finder, folder }: FileEvidence): Candidate[] {
   const files = new Map<string, Candidate>();
   const at = (path: string): Candidate =>
     files.getOrInsertComputed(path, () => (
@@ -70,7 +70,7 @@ export function shortlist({ clues, weights, scanned, indexed, finder, folder }: 
   }
 
   const paths = new Set([...files.keys(), ...scanned.map(({ path }) => path)]);
-  const byPath = scaled(new Map(paths.values().map((path) => [path, pathScore(path, weights)])));
+  const byPath = scaled(new Map(paths.values().map((path) => [path, pathScore(path, matcher, weights)])));
   for (const [path, score] of byPath) {
     if (score) at(path).score += WEIGHT.path * score;
     if (score > 0.5) at(path).reasons.push("words in its path");
@@ -106,9 +106,11 @@ export function bestFirst(files: readonly Candidate[]): Candidate[] {
 }
 
 /** A file's own name says more than its folders do. */
-function pathScore(path: string, weights: Bm25Weights): number {
+function pathScore(path: string, matcher: TermMatcher, weights: Bm25Weights): number {
   const module = moduleOf(path);
-  return weights.sum(termsIn(module)) + weights.sum(termsIn(module.slice(module.lastIndexOf("/") + 1)));
+  const { terms } = matcher.match(module);
+  if (!terms.length) return 0;
+  return weights.sum(terms) + weights.sum(matcher.match(module.slice(module.lastIndexOf("/") + 1)).terms);
 }
 
 /** Scales scores so that the best source file has 1. A test that echoes the request must not set the scale. */

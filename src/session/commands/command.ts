@@ -58,7 +58,7 @@ export interface TurnCommand {
   /** What the user sees instead of the prompt. */
   shown?: string;
   /** The permissions and behaviour that a skill or a command file sets for its turn. */
-  terms?: { grants: Rule[]; isDialogue: boolean; isReadOnly?: boolean };
+  terms?: { grants: Rule[]; isDialogue: boolean; isReadOnly?: boolean; searchText?: string };
   enclosed?: PromptAttachment[];
   /** Resumes a paused turn instead of starting a new one. */
   resumption?: Resumption;

@@ -1,5 +1,6 @@
 // Reads changes from git for the commands that show them to a model.
 import { allocateBudget } from "../../context/budget.ts";
+import type { capture } from "../../platform/capture.ts";
 import { Git } from "../../platform/git.ts";
 import { join } from "../../platform/paths.ts";
 import { KolkError, usageError } from "../../protocol/errors.ts";
@@ -28,8 +29,8 @@ const MAX_SHOWN = 200;
 /** A shorter excerpt of a diff says no more than the file's name. */
 const MIN_BYTES = 400;
 
-export async function openRepository({ services: { shell, workspace } }: Context): Promise<Git> {
-  const run = shell.sandbox.isOn() ? shell.capture : (await import("../../platform/simple_git.ts")).runWithSimpleGit;
+export async function openRepository({ services: { shell, workspace } }: Context, run?: typeof capture): Promise<Git> {
+  run ??= shell.sandbox.isOn() ? shell.capture : (await import("../../platform/simple_git.ts")).runWithSimpleGit;
   const git = new Git(workspace.root, shell.env, run);
   if (!await git.isRepository()) {
     throw usageError("Not a git repository, or git is not installed. Run this command inside a repository.");

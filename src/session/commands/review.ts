@@ -25,7 +25,7 @@ const WORD = /^\s*(?:"([^"]+)"|(\S+))/;
 export function review(args: string, context: Context): Promise<TurnCommand | TextAnswer> {
   context.refuseIfRelayed();
   return context.betweenTurns(async () => {
-    const git = await openRepository(context);
+    const git = await openRepository(context, context.services.shell.capture);
     const [taken = "", , first = ""] = WORD.exec(args) ?? [];
     const named = await revisionNamed(git, first);
     const { paths, focus } = leadingPaths(named ? args.slice(taken.length) : args, context);
@@ -39,7 +39,7 @@ export function review(args: string, context: Context): Promise<TurnCommand | Te
       kind: "turn",
       prompt: [`Review ${title}. ${INSTRUCTION}`, details, focus && `Focus on: ${focus}`].filter(Boolean).join("\n\n"),
       shown: `/review ${args}`.trim(),
-      terms: { grants: [], isDialogue: true, isReadOnly: true },
+      terms: { grants: [], isDialogue: true, isReadOnly: true, searchText: focus },
       notice: `Reviewing ${title}${focus && `, with a focus on "${oneLine(focus, 60)}"`}.`,
     });
     if (!files.length && paths.length && !named) {
