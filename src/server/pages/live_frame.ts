@@ -9,6 +9,11 @@ import type { Html, Page } from "./layout.ts";
 const HEARTBEAT_MS = 5000;
 /** Past this size a streamed page is loaded again, which frees its hidden elements. */
 export const MAX_STREAM_CHARS = 2_000_000;
+/**
+ * Makes the style sheet hide the tail or heartbeat before it. Simpler rules fail while a page is still arriving:
+ * `:last-child` matches nothing, and WebKit does not apply `:has(+ *)` to new siblings.
+ */
+export const HIDE_PREVIOUS = "<template></template>";
 
 export function liveFrame(path: string, title: string): Html {
   return html`<iframe title="${title}" src="${frameUrl(path)}"></iframe>`;
@@ -41,7 +46,7 @@ export function pollingNotice(path: string): Html {
   `;
 }
 
-/** Writes the last part of a streamed page, which the style sheet hides as soon as anything follows it. */
+/** Writes the last part of a streamed page, and hides the one that it wrote before. */
 export class Heartbeat {
   #last = -Infinity;
 
@@ -55,10 +60,10 @@ export class Heartbeat {
     return this.sinceLastMs >= HEARTBEAT_MS;
   }
 
-  /** `draft` is content that the next heartbeat replaces. */
-  next(draft: Html | string = ""): string {
+  /** `settled` is markup that stays, and `draft` is content that the next heartbeat replaces. */
+  next(settled = "", draft: Html | string = ""): string {
     this.#last = this.now();
     // deno-fmt-ignore
-    return String(html`<div class="latest">${draft}<p class="banner stale notice warn small">The connection is lost, so this may be out of date. <a href="${frameUrl(this.path)}" target="_parent">Reconnect</a></p></div>`);
+    return HIDE_PREVIOUS + settled + String(html`<div class="latest">${draft}<p class="banner stale notice warn small">The connection is lost, so this may be out of date. <a href="${frameUrl(this.path)}" target="_parent">Reconnect</a></p></div>`);
   }
 }

@@ -5,7 +5,7 @@ import { counted, formatCost, formatShort } from "../../util/format.ts";
 import { listed } from "../../util/text.ts";
 import type { Caller } from "../access/permissions.ts";
 import { formUrl, type Html, type Page, shown } from "./layout.ts";
-import { Heartbeat, liveFrame, MAX_STREAM_CHARS } from "./live_frame.ts";
+import { Heartbeat, HIDE_PREVIOUS, liveFrame, MAX_STREAM_CHARS } from "./live_frame.ts";
 
 export const UNTITLED = "Untitled session";
 
@@ -97,7 +97,9 @@ export class LiveSessionList {
 
   update(sessions: readonly SessionSummary[]): string {
     const list = String(sessionList(sessions, this.now()));
-    const changed = list === this.#sent ? "" : `${this.#sent && "</div>"}<div class="tail listing">${list}`;
+    const changed = list === this.#sent
+      ? ""
+      : `${this.#sent && `</div>${HIDE_PREVIOUS}`}<div class="tail listing">${list}`;
     const piece = changed + this.#heartbeat.next();
     this.#sent = list;
     this.#chars += piece.length;

@@ -200,10 +200,8 @@ main:has(.reel) {
 }
 .reel, .tail, .history { display: grid; grid-template-columns: minmax(0, 1fr); gap: 12px; }
 .reel { margin-bottom: auto; }
-/* Not :last-child, which matches nothing while the page is still arriving. */
 .latest, .flow.idle { display: contents; }
-:is(.tail, .latest):has(+ *) { display: none; }
-.latest:has(+ .banner) { display: contents; }
+:is(.tail, .latest):has(+ template) { display: none; }
 .banner {
   position: fixed; inset: auto 0 0; z-index: 1; border-radius: 0; font-family: system-ui;
   font-style: normal; white-space: normal;

@@ -2,7 +2,7 @@ import { html, raw } from "hono/html";
 import type { EventBody } from "../../../protocol/events.ts";
 import type { Transcript } from "../../../session/serving/stored_sessions.ts";
 import { printable } from "../../../util/text.ts";
-import { Heartbeat, MAX_STREAM_CHARS } from "../live_frame.ts";
+import { Heartbeat, HIDE_PREVIOUS, MAX_STREAM_CHARS } from "../live_frame.ts";
 import { FORM_TARGET, statusRow, type Viewer } from "./cards.ts";
 import { note } from "./entries.ts";
 import { renderMarkdown, settledLength } from "./markdown.ts";
@@ -22,7 +22,7 @@ interface Tail {
 
 /**
  * Renders events into a page that has no script and so can only be appended to. Final content becomes an entry. Content
- * that may still change goes into a tail, which the style sheet hides as soon as anything follows it.
+ * that may still change goes into a tail, which is hidden when the next one is sent.
  */
 export class LiveTranscript {
   readonly #state: TranscriptState;
@@ -71,7 +71,7 @@ export class LiveTranscript {
     const opening = `<div class="tail">${html`${cards}${status}`}<div class="flow ${
       FLOW_CLASSES[streaming?.kind ?? "none"]
     }">`;
-    return `${before ? "</div></div>" : ""}${entries}${opening}${this.#flow(tail, true)}`;
+    return `${before ? `</div></div>${HIDE_PREVIOUS}` : ""}${entries}${opening}${this.#flow(tail, true)}`;
   }
 
   #flow(tail: Tail, isNew: boolean): string {
@@ -88,7 +88,7 @@ export class LiveTranscript {
     const length = settledLength(rest);
     tail.settled += length;
     tail.shown = text.length;
-    return renderMarkdown(rest.slice(0, length)) + heartbeat.next(raw(renderMarkdown(rest.slice(length))));
+    return heartbeat.next(renderMarkdown(rest.slice(0, length)), raw(renderMarkdown(rest.slice(length))));
   }
 }
 
