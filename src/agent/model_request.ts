@@ -1,5 +1,6 @@
 import type { Effort } from "../protocol/choices.ts";
 import { KolkError } from "../protocol/errors.ts";
+import { ProviderError } from "../providers/errors.ts";
 import { allowsCalls, type Message, type ToolSpec } from "../protocol/messages.ts";
 import type { OnDelta, Reply } from "../providers/model.ts";
 import { retryNotice, withRetries } from "../providers/retry.ts";
@@ -82,7 +83,8 @@ export class ModelRequester {
       const { reply, stall } = await this.#request(options);
       if (!stall) return reply;
       const { symptom, logged } = REMEDIES[stall];
-      if (corrections === MAX_CORRECTIONS || overBudget()) return this.#giveUp(symptom, reply);
+      if (corrections === MAX_CORRECTIONS) return this.#giveUp(symptom, ", even when asked again", reply);
+      if (overBudget()) return this.#giveUp(symptom, ", and the budget allows no further request", reply);
       log("retry", { iteration: calls.iteration, kind: logged });
       if (reply?.text.trim() && stall !== "repetition") {
         emit("message.completed", { text: reply.text, calls: 0, nudged: true });
@@ -177,13 +179,13 @@ export class ModelRequester {
       return reply;
     } catch (error) {
       // A reply that broke off has been paid for too.
-      if (received && model.isPaid) {
-        const usage = estimateUsage({ ...prefix, messages: history.messages }, shown.reasoning + shown.text);
-        this.#reportUsage(
-          { usage: { ...usage, cached_tokens: Math.min(history.count?.tokens ?? 0, usage.input_tokens) }, calls: [] },
-          false,
-          started,
-        );
+      const counted = error instanceof ProviderError ? error.facts.usage : undefined;
+      if ((received || counted) && model.isPaid) {
+        const guess = estimateUsage({ ...prefix, messages: history.messages }, shown.reasoning + shown.text);
+        const usage = counted
+          ? { ...counted, output_tokens: Math.max(counted.output_tokens, guess.output_tokens) }
+          : { ...guess, cached_tokens: Math.min(history.count?.tokens ?? 0, guess.input_tokens) };
+        this.#reportUsage({ usage, calls: [] }, false, started);
       }
       if (signal.aborted && shown.text.trim()) {
         // The user has read this much, and may refer to it.
@@ -218,9 +220,9 @@ export class ModelRequester {
   }
 
   /** The turn fails. It ends with this reply if that has any text, or if files were changed before it. */
-  #giveUp(symptom: string, reply: ParsedReply | undefined): ParsedReply {
+  #giveUp(symptom: string, why: string, reply: ParsedReply | undefined): ParsedReply {
     const { emit } = this.turn;
-    this.gaveUp = `${this.setup.model.name} ${symptom}, even when asked again.`;
+    this.gaveUp = `${this.setup.model.name} ${symptom}${why}.`;
     emit("warning", { message: `${this.gaveUp} Review what was done.` });
     if (reply && !reply.cutOff && (reply.text.trim() || this.calls.changed.length)) return reply;
     emit("message.discarded", { reason: `the model ${symptom}` });

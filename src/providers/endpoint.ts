@@ -205,7 +205,9 @@ export class HttpEndpoint {
       ? "has expired. Check this machine's clock, or have the certificate renewed."
       : /not ?valid ?for ?name/i.test(detail)
       ? "is for another host name. Use the name that it was issued for."
-      : "is not trusted. If a private authority issued it, set SSL_CERT_FILE to the PEM file of that authority.";
+      : /CaUsedAsEndEntity/.test(detail)
+      ? "is marked as an authority's. Issue it again with basicConstraints=CA:FALSE, and set SSL_CERT_FILE to it."
+      : "is not trusted. If a private authority issued it, SSL_CERT_FILE must name a readable PEM file of that authority.";
     return new ProviderError("unreachable", `Cannot connect to ${this.name}: its TLS certificate ${why}`);
   }
 }

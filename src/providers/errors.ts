@@ -1,4 +1,5 @@
 import { KolkError } from "../protocol/errors.ts";
+import type { Usage } from "../protocol/events.ts";
 import { oneLine } from "../util/text.ts";
 import { isRecord, parseJson } from "../util/validate.ts";
 import { isOverflow } from "./overflow.ts";
@@ -30,6 +31,8 @@ interface FailureFacts {
   badKey?: boolean;
   /** The model's reply, if the server rejected a call in it. */
   generation?: string;
+  /** What the server had counted when the reply failed. */
+  usage?: Usage;
 }
 
 /** A failed request to a model server. `fault` decides whether it is retried, paused or reported. */

@@ -6,7 +6,7 @@ const WINDOW =
 const INPUT = /prompt|input|message|conversation|history|context|request|payload/i;
 const MEASURE = /token|length|too (?:long|large|big)|too_(?:long|large)/i;
 const EXCESS =
-  /too[ _](?:long|large|big|many)|exceed|overflow|(?:greater|longer|larger|more|bigger) than|(?:not|n't) fit|\bmaximum\b|\b(?:over|beyond|above|reached) the|\bis (?:only|full)\b|must (?:be|have) (?:<|less|at most|no more)|\b(?:reduce|shorten)\b|\d+ ?> ?\d+/i;
+  /too[ _](?:long|large|big|many)|exceed|overflow|(?:greater|longer|larger|more|bigger) than|(?:not|n't) fit|\bmaximum\b|\b(?:over|beyond|above|reached) the|\bis (?:only|full)\b|(?:must|should) (?:be|have) (?:[<[]|less|at most|no more)|\b(?:reduce|shorten)\b|\d+ ?> ?\d+/i;
 const TOKEN_LIMIT = /too many (?:\w+ )?tokens|token limit|tokens_limit/i;
 /** Other things that can be too large. */
 const OTHER =

@@ -9,7 +9,7 @@ import type { ModelQuery } from "./model.ts";
 import { subscriptionNameHint } from "./model_reference.ts";
 import type { ConnectDeps, OllamaServer } from "./ollama/connect.ts";
 import { listModels, ollamaVersion } from "./ollama/model_info.ts";
-import { connectOpenAi, listServed, type ServedModel } from "./openai/connect.ts";
+import { assumedBilling, connectOpenAi, listServed, type ServedModel } from "./openai/connect.ts";
 import type { AvailableModel, Provider, ProviderDeps } from "./provider.ts";
 import { retryNotice, withRetries } from "./retry.ts";
 import type { ServerSource } from "./server_settings.ts";
@@ -17,16 +17,20 @@ import type { ServerSource } from "./server_settings.ts";
 /** The provider for Ollama and OpenAI-compatible servers. Without `billing`, a remote API is assumed to be paid. */
 export function serverProvider(source: ServerSource, { store, env, warn }: ProviderDeps, billing?: Billing): Provider {
   const isHere = isLoopback(source.endpoint.url);
-  const billingOf = (isOllama: boolean, cloud: boolean): Billing =>
-    cloud ? "paid" : billing ?? (isHere ? "local" : isOllama ? "free" : "paid");
+  const ollamaBilling = (cloud: boolean): Billing => cloud ? "paid" : billing ?? (isHere ? "local" : "free");
   return {
     server: source.endpoint.name,
     unavailable: () => Promise.resolve(undefined),
     async listModels(signal): Promise<AvailableModel[]> {
       const server = await identifyServer(source, signal);
       return server.wire === "openai"
-        ? server.served.map(({ id }) => ({ name: id, billing: billingOf(false, false) }))
-        : server.installed.map(({ name, bytes, cloud }) => ({ name, bytes, cloud, billing: billingOf(true, cloud) }));
+        ? await Promise.all(
+          server.served.map(async ({ id }) => ({
+            name: id,
+            billing: billing ?? await assumedBilling(server.endpoint, server.served, id),
+          })),
+        )
+        : server.installed.map(({ name, bytes, cloud }) => ({ name, bytes, cloud, billing: ollamaBilling(cloud) }));
     },
     async loaded(signal): Promise<string[] | undefined> {
       const root = source.endpoint.at(serverRoot(source.endpoint.url));

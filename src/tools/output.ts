@@ -71,23 +71,26 @@ export class HeadTailBuffer {
   }
 
   /** Renders at most `limit` bytes. The end gets more room, because errors and summaries are there. */
-  render(limit: number, advice = ""): string {
+  render(limit: number, advice = "", measure = sizeOf): string {
     const kept = this.#head + this.#tail;
     const whole = kept.length === this.#length;
-    if (whole && sizeOf(kept) <= limit) return kept;
+    if (whole && measure(kept) <= limit) return kept;
     const [start, end] = whole ? [kept, kept] : [this.#head, this.#tail];
     const gap = (count: number): string => `\n[… ${count} characters left out${advice} …]\n`;
-    const room = Math.max(0, limit - sizeOf(gap(this.#length)));
-    const head = fit(start, room * 0.4, (size) => start.slice(0, size)).replace(/\n[^\n]{0,200}$/, "");
-    const tail = fit(end, room * 0.6, (size) => end.slice(end.length - size)).replace(/^[^\n]{0,200}\n(?!$)/, "");
+    const room = Math.max(0, limit - measure(gap(this.#length)));
+    const head = fit(start, room * 0.4, measure, (size) => start.slice(0, size)).replace(/\n[^\n]{0,200}$/, "");
+    const tail = fit(end, room * 0.6, measure, (size) => end.slice(end.length - size)).replace(
+      /^[^\n]{0,200}\n(?!$)/,
+      "",
+    );
     return head + gap(this.#length - head.length - tail.length) + tail;
   }
 }
 
-function fit(text: string, bytes: number, cut: (size: number) => string): string {
+function fit(text: string, bytes: number, measure: typeof sizeOf, cut: (size: number) => string): string {
   for (let size = Math.floor(Math.min(text.length, bytes));; size = Math.floor(size * 0.9)) {
     const piece = wholeCharacters(cut(size));
-    if (sizeOf(piece) <= bytes) return piece;
+    if (measure(piece) <= bytes) return piece;
   }
 }
 

@@ -4,7 +4,8 @@ import { makePrivateTemp, removeTemp } from "../platform/sandbox/folders.ts";
 import { literalPath } from "../safety/glob.ts";
 import { parseRule, type Rule } from "../safety/rules.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
-import { clip } from "./output.ts";
+import { byteLength } from "../util/text.ts";
+import { HeadTailBuffer } from "./output.ts";
 
 /** This is below the largest file that `grep` searches. */
 export const MAX_SAVED_BYTES = 9_000_000;
@@ -26,9 +27,14 @@ export class SavedOutput {
       this.grants = [parseRule(`allow read(${literalPath(folder)}/**)`, "session")];
       const pathOf = (number: number): string => join(folder, `${number}.txt`);
       const path = pathOf(++this.#count);
-      Deno.writeTextFileSync(path, clip(text, MAX_SAVED_BYTES));
+      Deno.writeTextFileSync(
+        path,
+        new HeadTailBuffer(MAX_SAVED_BYTES).add(text).render(MAX_SAVED_BYTES, "", byteLength),
+      );
       tryOrUndefined(() => Deno.removeSync(pathOf(this.#count - MAX_FILES)));
-      return `; grep or read them in ${path}`;
+      return `; grep or read ${
+        byteLength(text) > MAX_SAVED_BYTES ? "the first and last megabytes" : "them"
+      } in ${path}`;
     });
 
   async close(): Promise<void> {

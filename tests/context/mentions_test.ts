@@ -195,3 +195,14 @@ scenario("a server that turns out to refuse images is asked again without them",
   assert.equal(typeof sent, "string");
   assert.match(warned, /was not sent the images/);
 });
+
+scenario("an image that the server rejects is left out with the reason, and later ones are sent", async (s) => {
+  const other = Uint8Array.from([...PNG, 0]);
+  s.write({ "tall.png": PNG, "fine.png": other });
+  const server = s.serve([fail(400, "image dimensions exceed 8000 pixels"), call("read", { path: "fine.png" })]);
+  const { stderr } = await s.prompt("Describe @tall.png");
+  assert.match(stderr, /An image was left out.*8000 pixels/);
+  const last = JSON.stringify(server.requests.at(-1)!.body);
+  assert.deepEqual([last.split("data:image/png").length, last.includes(other.toBase64())], [2, true]);
+  assert.match(last, /could not be sent to you/);
+});

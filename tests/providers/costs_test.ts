@@ -123,3 +123,22 @@ scenario("a local model that is named like a service stays local", async (s) => 
   }
   assert.deepEqual([own.requests.length, service.requests.length], [3, 0]);
 });
+
+scenario("--max-cost binds through a gateway on this machine, which is free for open models", async (s) => {
+  const turn = async (model: string) => {
+    s.serve(looks, { routes: { "/v1/models": { data: [{ id: model }] } } });
+    const { status, usage } = await s.turn("Go", { model, maxCost: 0.0001 });
+    return [status, usage.cost_usd > 0];
+  };
+  assert.deepEqual(await turn("claude-sonnet-4-5"), ["stopped", true]);
+  assert.deepEqual(await turn("deepseek-v4-pro"), ["ok", false]);
+});
+
+scenario("a refused reply costs what the server has counted", async (s) => {
+  s.env.ANTHROPIC_API_KEY = keyOf("anthropic");
+  const message = { content: [], stop_reason: "refusal", usage: { input_tokens: 150_000, output_tokens: 500 } };
+  const server = mock(s, [{ id: "claude-sonnet-4-5" }], [raw(sse({ type: "message_start", message }))]);
+  const driver = await open(s, { anthropic: server }, { model: "anthropic:claude-sonnet-4-5" });
+  const { usage } = await driver.turn("Go");
+  assert.deepEqual([usage.input_tokens, usage.output_tokens], [150_000, 500]);
+});

@@ -14,6 +14,7 @@ Deno.test("an overflow is recognised by its kind, with the window if it states o
     const [message, window, status] of [
       ["prompt is too long: 213462 tokens > 200000 maximum", 200_000],
       ["Input is too long for requested model."],
+      ["Range of input length should be [1, 30720]"],
       ["Your input exceeds the context window of this model"],
       ["The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)", 1_048_575],
       ["This model's maximum prompt length is 131072 but the request contains 537812 tokens", 131_072],

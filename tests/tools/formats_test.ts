@@ -105,6 +105,7 @@ scenario("cells are inserted, replaced and deleted, under the rules for writing"
     change("delete", 1),
     change("delete", 9),
     change("delete", 1, { path: "kept.ipynb" }),
+    change("replace", 1, { source: "# ... rest unchanged" }),
   ]);
   const [replaced, { id, ...inserted }] = JSON.parse(s.read("a.ipynb")!).cells;
   assert.deepEqual([replaced, inserted, id.length], [code(["c"]), {
@@ -114,6 +115,29 @@ scenario("cells are inserted, replaced and deleted, under the rules for writing"
   }, 8]);
   assert.match(results[3]!, /has 2 cells/);
   assert.match(results[4]!, /^Refused/);
+  assert.match(results[5]!, /would replace real lines/);
+});
+
+scenario("a command's UTF-16 output is readable, and its secrets are masked", async (s) => {
+  const saved = Buffer.from("\ufeffDB_PASSWORD=Kq7xw9ZZp1mvv\r\ndisk full\r\n", "utf16le");
+  s.write({ "little.txt": saved, "big.txt": Buffer.from(saved).swap16() });
+  for (const result of await s.calls(["little", "big"].map((name) => ["bash", { command: `cat ${name}.txt` }]))) {
+    assert.match(result, /^DB_PASSWORD=\[.*\]\ndisk full$/);
+  }
+});
+
+scenario("saved output is whole up to its limit, and beyond that the model is told", async (s) => {
+  const command = (lines: number) => `seq ${lines}; echo NEEDLE; seq ${lines}`;
+  s.env.TMPDIR = s.path("../saved");
+  Deno.mkdirSync(s.env.TMPDIR);
+  const [whole, found, cut] = await s.calls([
+    ["bash", { command: command(600_000) }],
+    ["bash", { command: `grep -h NEEDLE ${s.env.TMPDIR}/*output*/1.txt` }],
+    ["bash", { command: command(900_000) }],
+  ]);
+  assert.match(whole!, /grep or read them in/);
+  assert.equal(found, "NEEDLE");
+  assert.match(cut!, /grep or read the first and last megabytes in/);
 });
 
 scenario("web search exists only when configured, and is judged as a fetch of its backend", async (s) => {

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { Usage } from "../../protocol/events.ts";
 import { EventStream } from "../api/event_stream.ts";
 import { CALL, seal, TEXT } from "../api/reply_parts.ts";
 import type { ReplyReader, StreamedReply } from "../api/wire.ts";
@@ -67,13 +68,24 @@ export class MessageStream implements ReplyReader {
     return this.#events.empty;
   }
 
+  get usage(): Usage | undefined {
+    const cached_tokens = this.#usage?.cache_read_input_tokens ?? 0;
+    const cache_write_tokens = this.#usage?.cache_creation_input_tokens ?? 0;
+    return this.#usage && {
+      // This API counts only the uncached part as input.
+      input_tokens: (this.#usage.input_tokens ?? 0) + cached_tokens + cache_write_tokens,
+      output_tokens: this.#usage.output_tokens ?? 0,
+      cached_tokens,
+      cache_write_tokens,
+      cost_usd: 0,
+    };
+  }
+
   end(): StreamedReply {
     this.#events.end(this.#stopReason !== undefined);
     if (this.#stopReason === undefined) throw brokenStreamError(this.server);
     if (this.#stopReason === "refusal") throw refusalError(this.server);
     const blocks = [...this.#blocks.values()];
-    const cached_tokens = this.#usage?.cache_read_input_tokens ?? 0;
-    const cache_write_tokens = this.#usage?.cache_creation_input_tokens ?? 0;
     return {
       ...this.#text.finish(),
       calls: blocks.filter(({ type }) => type === "tool_use")
@@ -84,14 +96,6 @@ export class MessageStream implements ReplyReader {
         })),
       sealed: seal(this.server, "messages", blocks.flatMap(partOf)),
       cutOff: CUT_OFF.includes(this.#stopReason),
-      usage: this.#usage && {
-        // This API counts only the uncached part as input.
-        input_tokens: (this.#usage.input_tokens ?? 0) + cached_tokens + cache_write_tokens,
-        output_tokens: this.#usage.output_tokens ?? 0,
-        cached_tokens,
-        cache_write_tokens,
-        cost_usd: 0,
-      },
     };
   }
 

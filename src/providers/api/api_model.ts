@@ -1,6 +1,7 @@
 import type { Api, Effort } from "../../protocol/choices.ts";
 import type { Usage } from "../../protocol/events.ts";
-import type { Message, SealedReasoning } from "../../protocol/messages.ts";
+import { type Attachment, imagesOf, type Message, type SealedReasoning } from "../../protocol/messages.ts";
+import { oneLine } from "../../util/text.ts";
 import { HOSTED_SILENCE_MS, type HttpEndpoint } from "../endpoint.ts";
 import { overflowError, ProviderError } from "../errors.ts";
 import { withFamilyOptions } from "../families.ts";
@@ -26,6 +27,7 @@ export class ApiModel implements Model {
   readonly window: number;
   readonly #workarounds = new Set<Workaround>();
   readonly #rejectedReasoning = new WeakSet<SealedReasoning>();
+  readonly #isImageAccepted = new Map<string, boolean>();
 
   constructor(private readonly endpoint: HttpEndpoint, private readonly profile: ApiProfile) {
     this.name = profile.name;
@@ -35,13 +37,22 @@ export class ApiModel implements Model {
   async chat(request: ChatRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply> {
     const sent = this.#prepare(request);
     try {
-      return await this.#send(sent, onDelta, signal);
+      const reply = await this.#send(sent, onDelta, signal);
+      for (const { base64 } of sent.messages.flatMap(imagesOf)) this.#isImageAccepted.set(base64, true);
+      return reply;
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
       // Groq validates calls itself, and returns an invalid one in its error. kolk can often repair it.
       const { generation: text } = error.facts;
       if (text) return { text, reasoning: "", calls: [], cutOff: false, usage: estimateUsage(request, text) };
-      const found = (await import("./workarounds.ts")).workaroundFor(error, sent);
+      const { rejectsImage, workaroundFor } = await import("./workarounds.ts");
+      const untried = sent.messages.flatMap(imagesOf).filter(({ base64 }) => !this.#isImageAccepted.has(base64));
+      if (untried.length && rejectsImage(error)) {
+        for (const { base64 } of untried) this.#isImageAccepted.set(base64, false);
+        const notice = `An image was left out, because the server says: ${oneLine(error.facts.detail ?? "", 300)}`;
+        return { notice, ...await this.chat(request, onDelta, signal) };
+      }
+      const found = workaroundFor(error, sent);
       if (!found) throw error;
       this.#workarounds.add(found.workaround);
       for (const message of found.workaround === "no old reasoning" ? request.messages : []) {
@@ -57,19 +68,24 @@ export class ApiModel implements Model {
     const wire = await WIRES[request.profile.api]();
     const reader = wire.reader(endpoint.name, onDelta, request);
     const body = JSON.stringify(wire.body(request));
-    await endpoint.stream(
-      wire.path,
-      body,
-      (piece) => reader.feed(piece),
-      signal,
-      isHosted ? HOSTED_SILENCE_MS : undefined,
-    );
-    if (reader.empty) this.#suspectOverflow(request);
-    const { text, reasoning, calls, ...rest } = reader.end();
-    if (!text && !reasoning && !calls.length) this.#suspectOverflow(request);
-    const usage: Usage = rest.usage ??
-      estimateUsage(request, reasoning + text + calls.map(({ args }) => args).join(""));
-    return { ...rest, text, reasoning, calls, usage };
+    try {
+      await endpoint.stream(
+        wire.path,
+        body,
+        (piece) => reader.feed(piece),
+        signal,
+        isHosted ? HOSTED_SILENCE_MS : undefined,
+      );
+      if (reader.empty) this.#suspectOverflow(request);
+      const { text, reasoning, calls, ...rest } = reader.end();
+      if (!text && !reasoning && !calls.length) this.#suspectOverflow(request);
+      const usage: Usage = reader.usage ??
+        estimateUsage(request, reasoning + text + calls.map(({ args }) => args).join(""));
+      return { ...rest, text, reasoning, calls, usage };
+    } catch (error) {
+      if (error instanceof ProviderError) error.facts.usage = reader.usage;
+      throw error;
+    }
   }
 
   #prepare(request: ChatRequest): WireRequest {
@@ -100,7 +116,11 @@ export class ApiModel implements Model {
     const workarounds = this.#workarounds;
     if (message.role !== "assistant") {
       const isBlind = this.profile.vision === false || workarounds.has("no images");
-      return isBlind ? { ...message, attached: message.attached?.map(({ image: _, ...text }) => text) } : message;
+      const sendable = ({ image, ...rest }: Attachment): Attachment =>
+        image && (isBlind || this.#isImageAccepted.get(image.base64) === false)
+          ? { ...rest, text: `${rest.text} [The image could not be sent to you.]` }
+          : { ...rest, image };
+      return imagesOf(message).length ? { ...message, attached: message.attached?.map(sendable) } : message;
     }
     const { sealed, model } = message;
     // A model cannot read another model's reasoning, even behind the same gateway.

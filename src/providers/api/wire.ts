@@ -48,13 +48,15 @@ export interface WireRequest extends ChatRequest {
   level: string | undefined;
 }
 
-export type StreamedReply = Omit<Reply, "usage"> & { usage: Usage | undefined };
+export type StreamedReply = Omit<Reply, "usage">;
 
 export interface ReplyReader {
   /** Returns whether the reply is complete. Throws a `ProviderError` if the stream reports a failure. */
   feed(piece: string): boolean;
   /** Whether the server responded with 200 and an empty body. */
   readonly empty: boolean;
+  /** What the server has counted so far. */
+  readonly usage: Usage | undefined;
   end(): StreamedReply;
 }
 

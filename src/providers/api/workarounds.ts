@@ -86,3 +86,11 @@ export function workaroundFor(
     sign.test(said) && applies(request)
   );
 }
+
+/** Whether the server objects to one image, and not to images as such. */
+export function rejectsImage({ fault, facts: { detail = "" } }: ProviderError): boolean {
+  return fault === "rejected" && /image/i.test(detail) &&
+    /exceed|dimension|pixels|too (?:large|big|small)|corrupt|not process|image (?:data|format)|unsupported image/i.test(
+      detail,
+    );
+}

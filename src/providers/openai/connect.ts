@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { usageError } from "../../protocol/errors.ts";
+import type { Billing } from "../../protocol/limit.ts";
 import { isLoopback, serverRoot } from "../address.ts";
 import { ApiModel } from "../api/api_model.ts";
 import type { CatalogEntry } from "../catalog/abilities.ts";
@@ -48,13 +49,12 @@ export async function connectOpenAi(
   const options = query.optionsFor(name);
   const row = served.find(({ id }) => id === name);
   const isHere = isLoopback(endpoint.url);
-  const isLlama = served.some(({ owned_by }) => owned_by === "llamacpp");
-  const billing = query.billing ?? (isHere ? "local" : "paid");
+  const isLlama = isLlamaServer(served);
+  const billing = query.billing ?? await assumedBilling(endpoint, served, name);
   const reported = options.num_ctx ?? row?.max_model_len ?? row?.meta?.n_ctx ??
     await activeWindow(endpoint, name, row, signal) ??
     row?.context_length ?? row?.max_context_length ?? row?.context_window ?? row?.max_input_tokens;
-  // vLLM and llama-server run the model themselves. Any other server may be a gateway to its maker.
-  const { price, ...known }: CatalogEntry = isLlama || row?.max_model_len
+  const { price, ...known }: CatalogEntry = runsItself(served, name)
     ? {}
     : (await import("../catalog/catalog.ts")).makersEntry(name) ?? {};
   const window = reported ?? known.window ?? ASSUMED_WINDOW[isHere ? "local" : "remote"];
@@ -84,6 +84,21 @@ export async function connectOpenAi(
     parameters: (row ?? (served.length === 1 ? served[0] : undefined))?.meta?.n_params ?? undefined,
     local: isHere ? { status: (signal) => slotStatus(endpoint, signal) } : undefined,
   };
+}
+
+/** A server on this machine is free of charge, unless it is a gateway to a model that cannot run here. */
+export async function assumedBilling(endpoint: HttpEndpoint, served: ServedModel[], name: string): Promise<Billing> {
+  if (!isLoopback(endpoint.url)) return "paid";
+  return !runsItself(served, name) && (await import("../catalog/catalog.ts")).isClosedModel(name) ? "paid" : "local";
+}
+
+function isLlamaServer(served: ServedModel[]): boolean {
+  return served.some(({ owned_by }) => owned_by === "llamacpp");
+}
+
+/** vLLM and llama-server run the model themselves. Any other server may be a gateway to its maker. */
+function runsItself(served: ServedModel[], name: string): boolean {
+  return isLlamaServer(served) || served.some(({ id, max_model_len }) => id === name && max_model_len);
 }
 
 /** Tries a server-specific route. Most servers lack it, and some then hang up or never respond. */

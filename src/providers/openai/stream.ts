@@ -56,7 +56,7 @@ export class CompletionStream implements ReplyReader {
   readonly #details: Detail[] = [];
   readonly #events: EventStream;
   #reasoningField: SealedReasoning["field"];
-  #usage: Usage | undefined;
+  usage: Usage | undefined;
   #reading: Reply["reading"];
   #finish: string | undefined;
   #sawDone = false;
@@ -92,7 +92,6 @@ export class CompletionStream implements ReplyReader {
       ...isSealed && { sealed },
       calls,
       cutOff: this.#finish === "length",
-      usage: this.#usage,
       ...this.#reading && { reading: this.#reading },
     };
   }
@@ -100,6 +99,7 @@ export class CompletionStream implements ReplyReader {
   #take(data: string): void {
     if (data.trim() === "[DONE]") this.#sawDone = true;
     const frame = readFrame(data, frameSchema, this.server);
+    if (frame?.usage) this.usage = usageOf(frame.usage);
     const choice = frame?.choices?.[0];
     if (frame?.error || choice?.finish_reason === "error") this.#events.fail(data);
     if (choice?.finish_reason === "content_filter") throw refusalError(this.server);
@@ -120,7 +120,6 @@ export class CompletionStream implements ReplyReader {
     for (const piece of delta?.reasoning_details ?? []) addDetail(this.#details, piece);
     this.#finish = choice?.finish_reason || this.#finish;
     if (frame?.timings) this.#reading = { tokens: frame.timings.prompt_n, ms: frame.timings.prompt_ms };
-    if (frame?.usage) this.#usage = usageOf(frame.usage);
   }
 
   #addReasoning(field: SealedReasoning["field"], text: string | null | undefined): void {

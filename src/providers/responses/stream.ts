@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { Usage } from "../../protocol/events.ts";
 import { EventStream } from "../api/event_stream.ts";
 import { CALL, seal, TEXT } from "../api/reply_parts.ts";
 import type { ReplyReader, StreamedReply } from "../api/wire.ts";
@@ -66,10 +67,23 @@ export class ResponseStream implements ReplyReader {
     return this.#events.empty;
   }
 
+  get usage(): Usage | undefined {
+    const usage = this.#response?.usage;
+    return usage
+      ? {
+        input_tokens: usage.input_tokens ?? 0,
+        output_tokens: usage.output_tokens ?? 0,
+        cached_tokens: usage.input_tokens_details?.cached_tokens ?? 0,
+        cache_write_tokens: usage.input_tokens_details?.cache_write_tokens ?? 0,
+        cost_usd: usage.cost ?? 0,
+      }
+      : undefined;
+  }
+
   end(): StreamedReply {
     this.#events.end(this.#response !== undefined);
     if (!this.#response) throw brokenStreamError(this.server);
-    const { output, usage, status, incomplete_details } = this.#response;
+    const { output, status, incomplete_details } = this.#response;
     if (incomplete_details?.reason === "content_filter") throw refusalError(this.server);
     const items = output?.length ? output : this.#items;
     const textOf = (wanted: string): string =>
@@ -85,15 +99,6 @@ export class ResponseStream implements ReplyReader {
         .map(({ call_id, name, arguments: args }) => ({ id: call_id ?? undefined, name: name ?? "", args })),
       sealed: seal(this.server, "responses", items.flatMap(partOf)),
       cutOff: status === "incomplete",
-      usage: usage
-        ? {
-          input_tokens: usage.input_tokens ?? 0,
-          output_tokens: usage.output_tokens ?? 0,
-          cached_tokens: usage.input_tokens_details?.cached_tokens ?? 0,
-          cache_write_tokens: usage.input_tokens_details?.cache_write_tokens ?? 0,
-          cost_usd: usage.cost ?? 0,
-        }
-        : undefined,
     };
   }
 

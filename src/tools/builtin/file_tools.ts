@@ -115,7 +115,7 @@ export function notebookTool(options: EditOptions): Tool {
           if (text === undefined) throw new MissingPathError(shown, "create it with write");
           // The numbers may no longer mean the cells that the model saw.
           options.seen?.refuseStale(path);
-          return changeCell(text, args, shown);
+          return changeCell(text, args, shown, options.tolerant);
         };
       });
     },

@@ -140,7 +140,7 @@ export class Diagnostics {
     if (error instanceof CallRefused ? error.outcome === "needs_approval" : !signal.aborted) {
       const why = error instanceof CallRefused
         ? `needs approval. To allow it, add --allow ${quoteWord(`bash(${command})`)}`
-        : `failed (${oneLine(messageOf(error), 200)}). Set "diagnostics" to false to stop trying it`;
+        : `failed (${oneLine(messageOf(error), 200)}). Run it in a terminal to see why, or set "diagnostics" to false`;
       this.deps.notice(`Edits are not checked for type errors, because \`${command}\` ${why}.`);
     }
     if (!signal.aborted) this.#givenUp.add(command);

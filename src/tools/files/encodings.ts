@@ -14,3 +14,9 @@ export function encode(text: string, encoding: Encoding): Uint8Array {
   for (let at = 0; at < text.length; at++) units.setUint16(at * 2, text.charCodeAt(at), encoding === "utf-16le");
   return new Uint8Array(units.buffer);
 }
+
+/** A command that prints UTF-16 puts a NUL beside each ASCII character, which would hide a secret from the scrubber. */
+export function withoutUtf16Padding(output: string): string {
+  const isPadded = output.includes("\0") && /(?:[^\0]\0){4}/.test(output);
+  return isPadded ? output.replace(/\ufffd{2}(?=.?\0)|\0/g, "") : output;
+}

@@ -6,6 +6,7 @@ import { randomId } from "../../util/ids.ts";
 import { plural } from "../../util/text.ts";
 import { type Edit, editMaskedText } from "../edits/edit_text.ts";
 import { findSplices } from "../edits/match.ts";
+import { refusePlaceholder } from "../edits/placeholder.ts";
 import { usualEnding } from "../files/line_endings.ts";
 import { type Notebook, parseNotebook, sourceOf } from "./notebook.ts";
 
@@ -57,7 +58,7 @@ export function editNotebook(text: string, edit: Edit, shown: string, tolerant: 
   );
 }
 
-export function changeCell(text: string, change: CellChange, shown: string): Changed {
+export function changeCell(text: string, change: CellChange, shown: string, tolerant: boolean): Changed {
   const { action, cell, source, type } = change;
   const notebook = parseNotebook(text);
   if (!notebook) throw new KolkError(`${shown} is not a valid notebook, so nothing changed. Use edit or write.`);
@@ -72,6 +73,7 @@ export function changeCell(text: string, change: CellChange, shown: string): Cha
     const inserted = set(text, path, newCell(notebook, type ?? "code", source), true);
     return { text: inserted, report: `Inserted cell ${cell} into ${shown}.` };
   }
+  if (tolerant) refusePlaceholder(sourceOf(notebook.cells[cell - 1]!), source);
   const replaced = type && type !== notebook.cells[cell - 1]?.cell_type
     ? set(text, path, newCell(notebook, type, source))
     : set(text, [...path, "source"], linesOf(source));

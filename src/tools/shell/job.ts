@@ -4,6 +4,7 @@ import type { Scrub } from "../../safety/scrubber.ts";
 import { openKey } from "../../safety/secrets/private_keys.ts";
 import { fromCharacterStart, stripEscapes } from "../../util/text.ts";
 import { within } from "../../util/time.ts";
+import { withoutUtf16Padding } from "../files/encodings.ts";
 import { HeadTailBuffer } from "../output.ts";
 import { MAX_SAVED_BYTES } from "../saved_output.ts";
 import type { RunContext, ToolOutput } from "../tool.ts";
@@ -34,7 +35,7 @@ export class Job {
     private readonly group: ProcessGroup & { streams?: Streams },
     keepsAll = false,
   ) {
-    this.#unread = new UnreadOutput(keepsAll ? MAX_SAVED_BYTES / 3 : undefined);
+    this.#unread = new UnreadOutput(keepsAll ? MAX_SAVED_BYTES / 2 : undefined);
     this.#reader = group.output.getReader();
     const drained = this.#collect();
     this.finished = group.exited.then(async (code) => {
@@ -80,7 +81,8 @@ export class Job {
     const decoder = new TextDecoder();
     let isFirst = true;
     for (let chunk = await this.#reader.read(); !chunk.done; chunk = await this.#reader.read()) {
-      const text = decoder.decode(isFirst ? fromCharacterStart(chunk.value) : chunk.value, { stream: true });
+      const bytes = isFirst ? fromCharacterStart(chunk.value) : chunk.value;
+      const text = withoutUtf16Padding(decoder.decode(bytes, { stream: true }));
       isFirst = false;
       this.#unread.add(text);
       this.listener?.(text);
@@ -141,7 +143,7 @@ export class UnreadOutput {
       return own;
     };
     const cleaned = this.#lines.cleaned(clean);
-    const advice = cleaned.fits(limit) ? undefined : save?.(cleaned.render(MAX_SAVED_BYTES));
+    const advice = cleaned.fits(limit) ? undefined : save?.(cleaned.render(Infinity));
     const text = cleaned.render(limit, advice ?? ADVICE).trimEnd();
     this.#lines = new HeadTailBuffer(this.capacity);
     return [text, this.#unfinished.trim() && UNFINISHED].filter(Boolean).join("\n");

@@ -1,4 +1,5 @@
 import type { PipedGroup, ProcessGroup } from "../../platform/process_groups.ts";
+import { withoutUtf16Padding } from "../files/encodings.ts";
 import { HeadTailBuffer } from "../output.ts";
 
 export type Streams = Record<"stdout" | "stderr", HeadTailBuffer>;
@@ -10,7 +11,7 @@ export function withStreams(group: PipedGroup): ProcessGroup & { streams: Stream
   const writer = writable.getWriter();
   const copy = async (source: PipedGroup["output"], kept: HeadTailBuffer): Promise<void> => {
     for await (const text of source.pipeThrough(new TextDecoderStream())) {
-      kept.add(text);
+      kept.add(withoutUtf16Padding(text));
       await writer.write(new TextEncoder().encode(text));
     }
   };
