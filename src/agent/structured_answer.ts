@@ -3,9 +3,8 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/client/validators/
 import type { Message } from "../protocol/messages.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { ChatRequest } from "../providers/model.ts";
-import { tryOrUndefined } from "../util/attempt.ts";
 import { oneLine } from "../util/text.ts";
-import type { Validated } from "../util/validate.ts";
+import { parseJson, parseJsonExactly, type Validated } from "../util/validate.ts";
 import { promptAfter } from "./history.ts";
 import type { AgentServices } from "./services.ts";
 import { retrying, sideRequest } from "./side_request.ts";
@@ -23,11 +22,10 @@ export function answerReader(schema: JsonSchema): ReadAnswer {
   const validate = new AjvJsonSchemaValidator().getValidator(schema);
   return (answer) => {
     const blocks = [...answer.matchAll(/^```\w*\n([^]*?)\n```/gm)].map(([, code = ""]) => code);
-    const value: unknown = [answer, ...blocks.length === 1 ? blocks : []]
-      .map((text) => tryOrUndefined(() => JSON.parse(text))).find((parsed) => parsed !== undefined);
-    if (value === undefined) return { problem: "it is not JSON" };
-    const { valid, errorMessage = "" } = validate(value);
-    return valid ? { value: JSON.stringify(value) } : { problem: oneLine(errorMessage, 500) };
+    const json = [answer, ...blocks.length === 1 ? blocks : []].find((text) => parseJson(text) !== undefined);
+    if (json === undefined) return { problem: "it is not JSON" };
+    const { valid, errorMessage = "" } = validate(parseJson(json));
+    return valid ? { value: JSON.stringify(parseJsonExactly(json)) } : { problem: oneLine(errorMessage, 500) };
   };
 }
 

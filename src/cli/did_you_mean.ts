@@ -2,7 +2,8 @@
 import { usageError } from "../protocol/errors.ts";
 import { containsKey } from "../protocol/key_redaction.ts";
 import { COMMAND_ALIASES, COMMAND_SYNONYMS } from "../session/commands/groups.ts";
-import { BUILTIN_COMMANDS, isTypoOf } from "../session/commands/registry.ts";
+import { BUILTIN_COMMANDS } from "../session/commands/registry.ts";
+import { isTypoOf } from "../util/typos.ts";
 import { VERB_NAMES } from "./flags.ts";
 
 const CLI_EQUIVALENTS = new Map([

@@ -150,11 +150,23 @@ function draw([heading, rows = []]: Section, width: number): string {
   return [wrapper.boxWrap(heading, width), ...lines].join("\n");
 }
 
+/** What other programs call kolk's flags. */
+const FLAG_SYNONYMS = new Map(Object.entries({
+  "-v": "--version",
+  "--max-turns": "--max-rounds",
+  "--max-budget-usd": "--max-cost",
+  "--json-schema": "--output-schema",
+  "--allowedtools": "--allow",
+  "--allowed-tools": "--allow",
+  "--permission-mode": "-P",
+}));
+
 /** Suggests the slash command that takes this flag, or else a similar flag. */
 export function withSuggestion(error: UnknownFlag): KolkError {
   const moved = slashCommandHint(error.words, error.flag);
   if (moved) return usageError(moved);
-  if (/^-v$/i.test(error.flag)) return usageError(`Unknown option ${error.flag}. Did you mean --version?`);
+  const ours = FLAG_SYNONYMS.get(error.flag.toLowerCase());
+  if (ours) return usageError(`Unknown option ${error.flag}. Did you mean ${ours}?`);
   const program = new Command().helpOption(false).exitOverride().configureOutput({ writeErr: () => {} });
   for (const flag of FLAG_LIST) program.option(spellingsOf(flag).join(", "));
   try {

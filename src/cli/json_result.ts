@@ -1,5 +1,6 @@
 import type { TurnOutcome } from "../protocol/events.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
+import { parseJsonExactly } from "../util/validate.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Prints the result for `--output-format json`. A run can end in several ways at once, and only the first counts. */
@@ -12,7 +13,7 @@ export class JsonResult {
   /** With `hasSchema`, the result of a turn that reached its end is JSON. */
   print(outcome: TurnOutcome, hasSchema = false): void {
     const isParsed = hasSchema && (outcome.status === "ok" || outcome.status === "needs_approval");
-    const structured_output = isParsed ? tryOrUndefined(() => JSON.parse(outcome.result)) : undefined;
+    const structured_output = isParsed ? tryOrUndefined(() => parseJsonExactly(outcome.result)) : undefined;
     const json = JSON.stringify({ session: this.session, ...outcome, structured_output });
     if (!this.#printed) this.terminal.print(`${json}\n`);
     this.#printed = true;

@@ -75,6 +75,8 @@ async function runPrompt(
     if (format === "stream-json") terminal.print(`${JSON.stringify(event)}\n`);
     if (isForOtherClient(event)) return;
     if (format === "text") progress.show(event);
+    // The result has only the last reply.
+    if (format === "json" && event.type === "message.completed" && event.data.nudged) terminal.note(event.data.text);
     showProblems(terminal, event);
     // A halted command only reports that it failed, while the halt has the reason.
     if (halt.aborted && event.type === "command.finished" && event.data.status !== "ok") return;

@@ -86,7 +86,8 @@ export class Orchestrator {
           return runner.run(
             job,
             { typed: "Do one task.", input },
-            mayCheck && isLastWriter(task, tasks) && task.custom?.mayUse("bash") !== false,
+            mayCheck && isLastWriter(task, tasks) && task.custom?.mayUse("bash") !== false &&
+              !task.custom?.limits.command,
           );
         },
       });

@@ -1,3 +1,4 @@
+import type { AccessLimits } from "../safety/policy.ts";
 export const TASK_KINDS = ["research", "review", "edit", "test", "trivial"] as const;
 export type TaskKind = typeof TASK_KINDS[number];
 
@@ -16,6 +17,7 @@ export interface Task {
 export interface CustomAgent {
   instructions: string;
   mayUse(tool: string): boolean;
+  limits: AccessLimits;
 }
 
 export function writes({ kind }: Pick<Task, "kind">): boolean {

@@ -28,6 +28,15 @@ const OFFLINE: Verdict = {
 
 /** Allows a call, denies it, or asks. The floor decides first, then the rules, then the jail and the tier. */
 export async function judge(tool: string, access: Access, policy: Policy): Promise<Verdict> {
+  const rules = policy.limits?.[access.kind];
+  if (rules && (await judgeByRules(tool, access, { tier: "ask", rules, places: policy.places })).outcome !== "allow") {
+    const allowed = rules.map(({ tool, pattern }) => `${tool}(${pattern})`).join(", ");
+    return {
+      outcome: "deny",
+      rule: "agent",
+      reason: `This agent's definition limits it to ${allowed || "other tools"}.`,
+    };
+  }
   if (!policy.plan) return await judgeByRules(tool, access, policy);
   // The user's own rules may forbid more, but can allow nothing that planning forbids.
   const usual = await judgeByRules(tool, access, { ...policy, rules: [READING, ...policy.rules] });

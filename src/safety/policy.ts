@@ -41,6 +41,8 @@ export interface FileBounds {
   readOnly: string[];
 }
 
+export type AccessLimits = Partial<Record<Access["kind"], readonly Rule[]>>;
+
 export interface Policy {
   tier: Tier;
   rules: readonly Rule[];
@@ -49,6 +51,8 @@ export interface Policy {
   plan?: boolean;
   /** The refusal to use when `plan` is set for a reason other than planning. */
   readOnlyReason?: string;
+  /** For each kind of access that is listed, only what these rules allow is possible. They grant nothing. */
+  limits?: AccessLimits;
   /** The calls are those of a subagent. */
   isTask?: boolean;
   /** Whether a subagent may use the network. */

@@ -263,7 +263,13 @@ export class SessionServices implements AgentServices {
       ...subagent?.rules ?? this.rules.all,
       ...bans,
     ];
-    const ofTask = subagent && { isTask: true, network: subagent.options.network, readOnlyReason: TASK_ONLY_READS };
+    const ofTask = subagent &&
+      {
+        isTask: true,
+        network: subagent.options.network,
+        limits: subagent.options.custom?.limits,
+        readOnlyReason: TASK_ONLY_READS,
+      };
     const ofTurn = isReadOnly && { plan: true, readOnlyReason: TURN_ONLY_READS };
     return { tier, plan, rules, places, confined, sandbox, git: (args) => git.query(args), ...ofTask, ...ofTurn };
   };

@@ -161,9 +161,14 @@ export class SessionView {
       await this.link.run(`/permissions ${tier}`, true);
       await this.link.run("/plan off", true);
     };
+    // On the way to plan mode, auto-approve is only passed through, so it must not apply to the plan.
+    const startPlanning = async (): Promise<void> => {
+      await this.link.run("/plan on", true);
+      await this.link.run("/permissions ask", true);
+    };
     if (this.picker instanceof FullAutoDialog) void leavePlanning("ask");
     else if (plan) this.picker = new FullAutoDialog(leavePlanning);
-    else if (permission === "auto-approve") this.run("/plan on", true);
+    else if (permission === "auto-approve") void startPlanning();
     else this.run(`/permissions ${permission === "ask" ? "auto-approve" : "ask"}`, true);
   }
 
@@ -257,10 +262,7 @@ export class SessionView {
     this.#stopsQueue ||= effect?.kind === "open" || effect?.kind === "exit";
     if (effect && effect.kind !== "reload") return app.applyEffect(effect, message ?? "");
     if (effect) this.#showStored();
-    if (effect?.draft) {
-      app.composer.stash();
-      app.composer.set(effect.draft);
-    }
+    if (effect?.draft) app.composer.offer(effect.draft);
     const firstNew = this.pane.transcript.entries.length;
     if (view.kind === "picker") {
       const echo = this.pane.transcript.entries.at(-1);

@@ -31,6 +31,16 @@ scenario("--output-schema prints conforming JSON, asks again for it, and fails w
   }
 });
 
+scenario("--output-schema does not round a large number", async (s) => {
+  s.serve(() => say('{ "bugs": 1234567890123456789 }'));
+  const { stdout } = await s.prompt("Count", "--output-schema", JSON.stringify(SCHEMA), "--output-format", "json");
+  assert.match(stdout, /"structured_output":\{"bugs":1234567890123456789\}/);
+});
+
+scenario("another agent's flag points to kolk's", async (s) => {
+  assert.match((await s.kolk("--max-turns", "3")).stderr, /Unknown option --max-turns. Did you mean --max-rounds\?/);
+});
+
 scenario("--append-system-prompt lasts for one run, -c resumes, and --max-rounds stops a turn", async (s) => {
   await s.prompt("First", "--append-system-prompt", "Speak French.");
   assert.match(s.server.messages[0].content, /Speak French\.$/);

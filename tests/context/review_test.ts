@@ -102,3 +102,13 @@ scenario("/review searches the code for its focus, and not for the words of its 
     }
   }
 });
+
+scenario("/review does not take a mistyped branch or path for a focus", async (s) => {
+  history(s);
+  const driver = await s.open();
+  for (const args of ["master", "master src", "mian"]) {
+    assert.match(await run(driver, `/review ${args}`, "usage"), /Did you mean main\?/);
+  }
+  assert.match(await run(driver, "/review src/none.py", "usage"), /not known as a branch, commit or path/);
+  for (const args of ["locking", "-- master"]) assert.match(await ask(s, driver, `/review ${args}`), /Focus on: \w+/);
+});

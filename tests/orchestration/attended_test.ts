@@ -34,6 +34,27 @@ scenario("a custom agent is offered in code mode, and has its own instructions a
   assert.deepEqual([s.read("a.txt"), s.read("ran")], ["a\n", null]);
 });
 
+scenario("a pattern in a custom agent's tools limits it in every tier", async (s) => {
+  s.repository({ "a.txt": "a\n", "docs/b.txt": "b\n" });
+  s.write({
+    ".claude/agents/scribe.md": "---\ndescription: Writes\ntools: Bash(git log:*), Write(docs/**)\n---\nWrite.",
+  });
+  s.serve([
+    call("subagent", { tasks: [{ id: "t", prompt: "Write", agent: "scribe" }] }),
+    bash("git log --format=COMMIT"),
+    bash('git log -1; python3 -c \'open("docs/ran", "w")\''),
+    write("new.txt", "no\n"),
+    write("docs/new.txt", "yes\n"),
+    say("Written."),
+  ]);
+  await s.turn("Go", { tier: "full-auto" });
+  assert.deepEqual(["docs/ran", "new.txt", "docs/new.txt"].map((path) => s.read(path)), [null, null, "yes\n"]);
+  assert.match(
+    JSON.stringify(s.server.requests[3]!.body.messages),
+    /COMMIT\b.*COMMIT\b.*limits it to bash\(git log \*\)/,
+  );
+});
+
 scenario("a task asks only if the user has chosen that, and is not completed after a refusal", async (s) => {
   s.repository({ "a.txt": "a\n" });
   const tasks = [{ id: "a", steps: [bash("touch yes"), bash("touch no .")] }];

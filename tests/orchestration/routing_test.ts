@@ -94,9 +94,9 @@ scenario("a plan may ask for a model of the lane, and any other is announced onc
     assert.equal(model("edit", name), "claude-sonnet");
   }
   assert.deepEqual(warnings, [
-    "The plan's model claude-opus is above the ceiling, so claude-sonnet is used.",
-    "The plan's model mystery is outside the lane, so claude-sonnet is used.",
-    "The plan's model nothing is not available, so claude-sonnet is used.",
+    "The requested model claude-opus is above the ceiling, so claude-sonnet is used.",
+    "The requested model mystery is outside the lane, so claude-sonnet is used.",
+    "The requested model nothing is not available, so claude-sonnet is used.",
   ]);
 });
 

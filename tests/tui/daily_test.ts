@@ -111,7 +111,7 @@ scenario("a side question and a shell command run beside a turn, and only the co
 
 scenario("Shift+Tab reaches plan mode, and full-auto only with a confirmation", async (s) => {
   const ui = await open(s);
-  for (const status of [/code · .* auto-approve/, /plan · /, /Switch to full-auto\?/, /code · .* · ask ·/]) {
+  for (const status of [/code · .* auto-approve/, /plan · .* · ask ·/, /Switch to full-auto\?/, /code · .* · ask ·/]) {
     await ui.type(SHIFT_TAB);
     await ui.shows(status);
   }
@@ -192,4 +192,16 @@ scenario("the first screen does not say to start an Ollama that is running", asy
   await ui.shows(/No model yet[^]*Ollama is running/);
   await pause(50);
   assert.doesNotMatch(ui.text, /ollama serve/);
+});
+
+scenario("/redo can be typed straight after /undo, over the prompt that came back", async (s) => {
+  s.serve([write("b.txt", "b")]);
+  const ui = await open(s, AUTO);
+  await ui.send("Make b");
+  await ui.shows("Done.");
+  await ui.send("/undo");
+  await ui.shows(/reverses this[^]*❯ Make b/);
+  await ui.type("/redo\r");
+  await until("the file", () => s.read("b.txt") === "b");
+  assert.equal(s.server.requests.length, 2);
 });

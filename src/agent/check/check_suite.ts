@@ -76,7 +76,8 @@ export class CheckSuite {
 
     const noVerdict = (Object.keys(NOTES) as NoVerdict[]).find((why) => results.some(({ run }) => run === why));
     const open = results.filter(({ run }) => run === noVerdict).map(({ check }) => check);
-    const isCutShort = noVerdict === "timeout" || noVerdict === "needs_approval" || noVerdict === "skipped";
+    const isCutShort = noVerdict === "timeout" || noVerdict === "needs_approval" || noVerdict === "skipped" ||
+      (noVerdict === "declined" && !runs.length);
     const byOriginals = isCutShort ? undefined : await this.#originals.judge();
     if (byOriginals && "receipt" in byOriginals) return byOriginals;
     if (byOriginals) return await this.#withoutVerdict(byOriginals.why, [byOriginals.check]);

@@ -76,7 +76,8 @@ export class TaskRouter {
     if (!requested) return { slot, reference: usual.reference };
     const { model: granted = usual, refusal } = this.#lane.resolveRequested(requested, [...this.#slots.values()]);
     if (refusal) {
-      this.#warnOnce(`The plan's model ${oneLine(requested, 80)} ${refusal}, so ${usual.reference} is used.`);
+      const name = oneLine(requested.replace(/^\*(.+)\*$/, "$1"), 80);
+      this.#warnOnce(`The requested model ${name} ${refusal}, so ${usual.reference} is used.`);
     }
     return { slot, reference: granted.reference };
   }

@@ -1,4 +1,3 @@
-import { distance } from "fastest-levenshtein";
 import type { PromptLibrary, Skipped } from "../../extensions/prompts/library.ts";
 import { type PromptFile, slug } from "../../extensions/prompts/prompt_file.ts";
 import { asKolkError, KolkError, usageError } from "../../protocol/errors.ts";
@@ -6,6 +5,7 @@ import type { EventData } from "../../protocol/events.ts";
 import { parseSlash } from "../../protocol/slash.ts";
 import type { View } from "../../protocol/views.ts";
 import { oneLine } from "../../util/text.ts";
+import { isTypoOf } from "../../util/typos.ts";
 import type { CommandHelp } from "../client.ts";
 import { checkCommand } from "./check.ts";
 import { indexCommand } from "./code_index.ts";
@@ -308,12 +308,6 @@ function findCommand(
   }
   const meant = COMMAND_SYNONYMS.get(name) ?? allCommands(files).find((known) => isTypoOf(name, known.name))?.name;
   throw usageError(`Unknown command /${name}. ${meant ? `Did you mean /${meant}? ` : ""}/help lists the commands.`);
-}
-
-/** At most one letter is missing, extra, wrong or misplaced. */
-export function isTypoOf(word: string, target: string): boolean {
-  const sorted = (letters: string): string => [...letters].sort().join("");
-  return distance(word, target) <= (sorted(word) === sorted(target) ? 2 : 1);
 }
 
 /** Wraps a skill or a command file as a slash command. */

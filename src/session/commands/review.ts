@@ -3,6 +3,7 @@ import type { Git } from "../../platform/git.ts";
 import { absolutePath, isWithin, join } from "../../platform/paths.ts";
 import { KolkError, usageError } from "../../protocol/errors.ts";
 import { listed, oneLine, plural } from "../../util/text.ts";
+import { isTypoOf } from "../../util/typos.ts";
 import { type CommandContext, text, type TextAnswer, type TurnCommand } from "./command.ts";
 import { type Changes, changesIn, changesSince, excerptsOf, type GitUses, openRepository } from "./git_changes.ts";
 
@@ -19,6 +20,7 @@ const INSTRUCTION = "Look for bugs first, then for unhandled cases, security hol
   "most serious first. Leave out matters of taste. If you find nothing, say so.";
 /** A third of the window, at three bytes to a token, up to this much. */
 const MAX_BYTES = 300_000;
+const TRUNKS = ["main", "master", "develop", "trunk"];
 const WORD = /^\s*(?:"([^"]+)"|(\S+))/;
 
 /** The arguments are a branch, a commit or a range, then paths, then words that say what to look at. */
@@ -29,6 +31,7 @@ export function review(args: string, context: Context): Promise<TurnCommand | Te
     const [taken = "", , first = ""] = WORD.exec(args) ?? [];
     const named = await revisionNamed(git, first);
     const { paths, focus } = leadingPaths(named ? args.slice(taken.length) : args, context);
+    if (!named && !paths.length) await refuseMistyped(git, first, focus === first);
     const subject: Subject = named ?? { ...await changesSince(git), title: "the uncommitted changes" };
     const { root } = context.services.workspace;
     const isAsked = (path: string): boolean =>
@@ -78,6 +81,18 @@ async function revisionNamed(git: Git, word: string): Promise<Subject | undefine
   if (!commit) return undefined;
   const parent = await git.commitOf(`${commit}^`) ?? await git.emptyTree();
   return { ...await changesIn(git, [parent, commit]), title: `commit ${commit.slice(0, 8)}`, isPast: true };
+}
+
+/** A mistyped branch or path must not pass for a focus, because other changes would then be reviewed. */
+async function refuseMistyped(git: Git, word: string, isAlone: boolean): Promise<void> {
+  if (!word || word.startsWith("-")) return;
+  const branches = (await git.query(["for-each-ref", "--format=%(refname:short)", "refs/heads"]))?.split("\n") ?? [];
+  const isTrunk = (name: string): boolean => TRUNKS.some((trunk) => isAlone ? isTypoOf(name, trunk) : name === trunk);
+  const meant = branches.find((name) => isAlone && name && isTypoOf(word, name)) ??
+    branches.find((name) => isTrunk(word) && TRUNKS.includes(name));
+  if (!meant && !(isAlone && /[/~^]/.test(word))) return;
+  const advice = `${meant ? `Did you mean ${meant}? ` : ""}To use it as a focus, put -- before it.`;
+  throw usageError(`"${oneLine(word, 60)}" is not known as a branch, commit or path. ${advice}`);
 }
 
 function leadingPaths(

@@ -25,6 +25,7 @@ export class Composer {
   #dismissedAt: string | undefined;
   #width = 80;
   #firstRow = 0;
+  #offered: string | undefined;
 
   constructor(private readonly sources: CompletionSources, private readonly onSend: (text: string) => void) {}
 
@@ -48,6 +49,8 @@ export class Composer {
   handle(input: Input, action: Action | undefined): boolean {
     if (this.#dropdown && this.#handleDropdownKey(action)) return true;
     const { draft } = this;
+    if (input.kind === "text" && input.text.startsWith("/") && draft.text === this.#offered) this.stash();
+    if (input.kind !== "mouse") this.#offered = undefined;
     if (action === "escape") return this.#vim?.escape() ?? false;
     if (input.kind === "text" && this.#vim?.isNormal) this.#vim.type(input.text);
     else if (input.kind === "text") draft.insert(input.text);
@@ -67,6 +70,13 @@ export class Composer {
     if (text && !containsKey(text)) this.history = [text, ...this.history.filter((earlier) => earlier !== text)];
     this.set("");
     return text;
+  }
+
+  /** Replaces the draft with an earlier prompt, which makes way if the user starts a command instead of editing it. */
+  offer(text: string): void {
+    this.stash();
+    this.set(text);
+    this.#offered = this.draft.text;
   }
 
   set(text: string): void {
