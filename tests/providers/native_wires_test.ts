@@ -290,3 +290,12 @@ scenario("Mistral gets call ids of its own form, whichever model made the calls"
   assert.match(id, /^[a-z\d]{9}$/);
   assert.equal(tool_call_id, id);
 });
+
+scenario("llama-server is told on every API that a model's family should not think", async (s) => {
+  const routes = { "/v1/models": { data: [{ id: "smollm3:3b", owned_by: "llamacpp" }] } };
+  for (const route of ["", "/messages", "/responses"]) {
+    const server = s.serve([say("Hello.")], { routes });
+    await s.turn("Hi", { baseUrl: `${server.origin}/v1${route}`, model: "smollm3:3b", mode: "chat" });
+    assert.deepEqual(server.requests[0]!.body.chat_template_kwargs, { enable_thinking: false }, route);
+  }
+});

@@ -67,7 +67,7 @@ export class ApiModel implements Model {
     const { endpoint, profile: { isHosted } } = this;
     const wire = await WIRES[request.profile.api]();
     const reader = wire.reader(endpoint.name, onDelta, request);
-    const body = JSON.stringify(wire.body(request));
+    const body = JSON.stringify({ ...wire.body(request), chat_template_kwargs: templateOptions(request.profile) });
     try {
       await endpoint.stream(
         wire.path,
@@ -135,6 +135,12 @@ export class ApiModel implements Model {
     if (tokens < this.window * NEARLY_FULL) return;
     throw overflowError(`the server sent nothing for about ${tokens} tokens, and the window has ${this.window}`);
   }
+}
+
+/** Self-hosted servers switch thinking in the chat template. Only llama-server takes that on every API. */
+function templateOptions({ api, service, isLlama, options: { thinking } }: ApiProfile): object | undefined {
+  const isTaken = api === "chat" ? !service : isLlama;
+  return isTaken && typeof thinking === "boolean" ? { enable_thinking: thinking } : undefined;
 }
 
 /** Strict servers reject a level and do not say which models reason, so an unknown model gets one only if configured. */

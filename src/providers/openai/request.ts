@@ -32,7 +32,7 @@ export const chatWire: Wire = {
 
 function chatRequest(request: WireRequest): object {
   const { system, tools, messages, schema, wordsOnly, temperature, level, workarounds, profile } = request;
-  const { name, service, isLlama, options, options: { thinking } } = profile;
+  const { name, service, isLlama, options } = profile;
   const rendered = [
     { role: "system", content: system },
     ...withImagesShown(messages).map((message) => render(message, request)),
@@ -47,7 +47,6 @@ function chatRequest(request: WireRequest): object {
     max_tokens: needsLimit && !workarounds.has("no output limit") ? outputTokens(request) : undefined,
     ...isLlama && { return_progress: true, reasoning_budget_tokens: request.thinkingBudget },
     ...service === "openrouter" ? level && { reasoning: { effort: level } } : { reasoning_effort: level },
-    chat_template_kwargs: typeof thinking === "boolean" && !service ? { enable_thinking: thinking } : undefined,
     tools: tools.length ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
     tool_choice: wordsOnly && tools.length ? "none" : undefined,
     messages: profile.needsCacheMarks ? withCacheMarks(rendered) : rendered,
