@@ -128,7 +128,13 @@ export const eventData = {
   }),
   "permission.resolved": z.object({ id: text, decision: z.enum(["allow", "deny"]) }),
   /** A `secret` question has no options. Its answer is not echoed, and no event carries it. */
-  "question.asked": z.object({ id: text, question: text, options: z.array(text), secret: z.optional(z.boolean()) }),
+  "question.asked": z.object({
+    id: text,
+    question: text,
+    options: z.array(text),
+    secret: z.optional(z.boolean()),
+    free_text: z.optional(z.boolean()),
+  }),
   "question.answered": z.object({ id: text, answer: z.nullable(text) }),
   /** Sent again, with only the new task, when a task is added to a run. */
   "run.planned": z.object({

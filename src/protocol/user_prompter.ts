@@ -15,8 +15,8 @@ export interface Decision {
 /** Asks the user questions during a turn. The methods reject with the signal's reason when it aborts. */
 export interface UserPrompter {
   approve(request: PermissionRequest, signal: AbortSignal): Promise<Decision>;
-  /** Returns null if the question is dismissed. */
-  choose(question: string, options: string[], signal: AbortSignal): Promise<string | null>;
+  /** Returns null if the question is dismissed. With `takesText`, the answer need not be one of the options. */
+  choose(question: string, options: string[], signal: AbortSignal, takesText?: boolean): Promise<string | null>;
   /** The answer is never shown or stored. Returns null if the question is dismissed. */
   askSecret(question: string, signal: AbortSignal): Promise<string | null>;
 }

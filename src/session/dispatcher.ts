@@ -38,7 +38,7 @@ export class InputDispatcher {
       return await this.command(prompt, relayed, rest);
     }
     if (!steers || !turns.running) return await this.start({ prompt, ...rest });
-    if (relayed) emit("notice", { message: `Message from another client: ${prompt}` });
+    if (relayed) emit("notice", { message: `Remote message: ${prompt}` });
     turns.running.steer(this.services.secrets.maskTyped(prompt));
   }
 
@@ -137,5 +137,5 @@ export class InputDispatcher {
 }
 
 function relayedWarning(line: string): string {
-  return `Another client ran: ${line}`;
+  return `Remote command: ${line}`;
 }

@@ -26,8 +26,8 @@ export class PendingQuestions implements UserPrompter {
     }
   }
 
-  choose(question: string, options: string[], signal: AbortSignal): Promise<string | null> {
-    return this.#ask({ question, options }, signal);
+  choose(question: string, options: string[], signal: AbortSignal, takesText = false): Promise<string | null> {
+    return this.#ask({ question, options, ...takesText && { free_text: true } }, signal);
   }
 
   askSecret(question: string, signal: AbortSignal): Promise<string | null> {

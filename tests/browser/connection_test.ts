@@ -128,6 +128,7 @@ scenario("a session goes on after the server restarts, with the same transcript"
   await phone.shows("no such model");
   const before = await phone.text();
   assert.match(before, /Edit[^]*Changed a\.txt[^]*Ramble[^]*Well, never[^]*Interrupted[^]*Fail[^]*no such model/);
+  assert.equal(before.match(/no such model/g)!.length, 1);
 
   await first.end("SIGTERM");
   link.target = (await serveProcess(s)).api.origin;
@@ -183,5 +184,5 @@ scenario("an error after long output is in view, a typed answer is the answer, a
   const low = await phone.find((frame) => frame.getByRole("button", { name: /^low/ }));
   await phone.inspect("picker");
   await low.click({ noWaitAfter: true });
-  await phone.shows("Another client ran: /effort low");
+  await phone.shows("Remote command: /effort low");
 });

@@ -53,7 +53,7 @@ scenario("a phone pairs with a full-screen session, steers it, approves a diff, 
   await phone.gone("Changed config.js");
   await phone.shows("/undo");
   await until("the undo", () => s.read("config.js") === CONFIG);
-  await ui.shows("Another client ran: /undo");
+  await ui.shows("Remote command: /undo");
   await ui.gone("It listens on");
   assert.doesNotMatch(ui.output, /Deno\.serve/);
 

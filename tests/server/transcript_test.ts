@@ -4,7 +4,40 @@ import { renderMarkdown, settledLength } from "../../src/server/pages/transcript
 import { Store } from "../../src/store/store.ts";
 import { scenario } from "../support/scratch.ts";
 import { call, fail, say } from "../support/scripted_model.ts";
-import { serve, Tap } from "./support.ts";
+import { type Client, serve, Tap } from "./support.ts";
+
+const send = (api: Client, session: string, prompt: string, once: string) =>
+  api.fetch(`/sessions/${session}/view?once=${once}`, String(new URLSearchParams({ prompt })), {
+    "content-type": "application/x-www-form-urlencoded",
+    "accept": "text/html",
+  });
+
+scenario("a prompt's form is carried out once, even by a server that has started since", async (s) => {
+  s.serve([say("First."), say("Second.")]);
+  const [before, after] = [await serve(s), await serve(s)];
+  const session = await before.session();
+  const page = new Tap((await before.fetch(`/sessions/${session}/transcript`)).body!);
+  await (await send(before, session, "One", "a")).text();
+  await page.match(/badge good">done/);
+  for (const [prompt, once] of [["One", "a"], ["Two", "b"]]) {
+    const response = await send(after, session, prompt, once);
+    assert.equal(response.status, 303, await response.text());
+  }
+  await page.match(/Second\./);
+  assert.deepEqual(page.text.match(/(?<=class="prompt[^>]*>)\w+/g), ["One", "Two"]);
+});
+
+scenario("a prompt that is typed at one of kolk's own questions is kept, and is not the answer", async (s) => {
+  s.serve([say("1. Do it.")]);
+  const api = await serve(s, { options: { attended: true } });
+  const session = await api.session();
+  const page = new Tap((await api.fetch(`/sessions/${session}/transcript`)).body!);
+  await (await send(api, session, "/plan Add a flag", "a")).text();
+  await page.match(/Carry out this plan/);
+  assert.match(await (await send(api, session, "Next task", "b")).text(), /waiting for your choice[^]*>Next task</);
+  await (await send(api, session, "not now", "b")).text();
+  await page.match(/Answered: Not now/);
+});
 
 scenario("a page tells of /compact once", async (s) => {
   const long = Array.from({ length: 2000 }, (_, n) => `word${n}`).join(" ");

@@ -97,7 +97,7 @@ scenario("one process owns a session; others see its state, send it commands and
     [(await s.prompt("/permissions full-auto", "-r")).code, (await s.prompt("/effort low", "-r")).code],
     [2, 0],
   );
-  assert.deepEqual(owner.all("warning"), [{ message: "Another client ran: /effort low" }]);
+  assert.deepEqual(owner.all("warning"), [{ message: "Remote command: /effort low" }]);
   const fork = /--session (\w+)/.exec((await s.prompt("/sessions fork", "-r")).stdout)![1]!;
   assert.equal((await s.prompt("On the copy", "-s", fork)).code, 0);
   assert.equal(server.messages[1].content, "Marmalade");

@@ -18,7 +18,9 @@ export function whyNotSteer(caller: Caller, session: string, isLive: boolean): s
   if (caller.grant === "steer") {
     return "This device can steer only the session that it was paired with, so it can only watch this one.";
   }
-  return isLive ? undefined : "This session is closed, and this device can steer only live sessions.";
+  return isLive
+    ? undefined
+    : `This session is closed, and this device can steer only live sessions. To open it, run: kolk serve -s ${session}`;
 }
 
 export function whyNotCreate(caller: Caller): string | undefined {

@@ -1,7 +1,9 @@
+import { html } from "hono/html";
 import * as z from "zod/mini";
 import type { SessionCommand } from "../../protocol/commands.ts";
-import { asKolkError } from "../../protocol/errors.ts";
+import { asKolkError, KolkError } from "../../protocol/errors.ts";
 import { parseSlash } from "../../protocol/slash.ts";
+import { hashOf } from "../access/tokens.ts";
 import { eventsIn } from "../frames.ts";
 import { formUrl, type Page } from "../pages/layout.ts";
 import { historyPage, sessionPage, type SessionPageProps } from "../pages/session.ts";
@@ -31,7 +33,8 @@ export const SESSION_PAGE_ROUTES: readonly Route[] = [{
     const { c, server: { forms } } = request;
     request.session();
     // Each prompt adds a page to the browser's history. Going back to one whose prompt was sent leads to the list.
-    if (forms.has(c)) return redirectTo(c, "/");
+    // After a redirect, Firefox would put this page's frame into the list.
+    if (forms.has(c)) return sendPage(c, { title: "Sessions", refresh: `0; url=${scopeOf(c)}/`, body: html`` });
     if (scopeOf(c) && !c.req.query("once")) return redirectTo(c, formUrl(c.req.path));
     return sendPage(c, await viewOf(request));
   },
@@ -46,8 +49,10 @@ export const SESSION_PAGE_ROUTES: readonly Route[] = [{
     const session = request.session();
     if (!wantsPage(c)) forbid(request.whyNotSteer(session));
     const { prompt } = await request.form(promptForm);
+    const once = c.req.query("once");
+    const send = (): Promise<void> => request.post(session, promptCommand(request, session, prompt));
     try {
-      if (prompt.trim()) await request.post(session, promptCommand(request, session, prompt));
+      if (prompt.trim()) await (once ? request.server.service.doOnce(session, hashOf(once + prompt), send) : send());
     } catch (error) {
       return sendPage(c, await viewOf(request, { prompt, problem: asKolkError(error).message }), 409);
     }
@@ -97,9 +102,11 @@ export const SESSION_PAGE_ROUTES: readonly Route[] = [{
 
 function promptCommand({ server }: AuthorizedRequest, session: string, prompt: string): SessionCommand {
   const waiting = parseSlash(prompt) ? undefined : server.service.archive.waitingPrompt(session);
-  return waiting?.type === "question.asked"
-    ? { type: "question.answer", data: { id: waiting.data.id, answer: prompt } }
-    : { type: "turn.steer", data: { prompt } };
+  if (waiting?.type !== "question.asked") return { type: "turn.steer", data: { prompt } };
+  const { id, options, free_text } = waiting.data;
+  const answer = free_text ? prompt : options.find((option) => option.toLowerCase() === prompt.trim().toLowerCase());
+  if (!answer) throw new KolkError("kolk is waiting for your choice above. Answer or dismiss that, then send this.");
+  return { type: "question.answer", data: { id, answer } };
 }
 
 function actionCommand(form: z.infer<typeof actionForm>): SessionCommand {

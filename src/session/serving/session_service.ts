@@ -1,3 +1,4 @@
+import * as z from "zod/mini";
 import type { Environment } from "../../platform/environment.ts";
 import type { SessionCommand } from "../../protocol/commands.ts";
 import { type KolkError, SessionBusyError, turnIsRunning, usageError } from "../../protocol/errors.ts";
@@ -27,6 +28,8 @@ export interface Chat {
 
 /** The session fact that holds the directory of the server that last opened the session. */
 const SERVED_IN = "served_in";
+const DONE_KEYS = "done_keys";
+const MAX_DONE_KEYS = 50;
 
 /** Gives a server access to every session of this home, whichever process has it open. */
 export class SessionService {
@@ -95,6 +98,15 @@ export class SessionService {
     }
     if (session.isBusy) throw turnIsRunning();
     return { session: session.id, after: this.archive.lastSeq(session.id), answer: answerTo(session, prompt, sender) };
+  }
+
+  /** Skips `action` if it has succeeded under this key, even before a restart of the server. */
+  async doOnce(id: string, key: string, action: () => Promise<void>): Promise<void> {
+    const { facts } = this.store;
+    const done = (): string[] => z.array(z.string()).safeParse(facts.get(id, DONE_KEYS)).data ?? [];
+    if (done().includes(key)) return;
+    await action();
+    if (this.archive.has(id)) facts.set(id, DONE_KEYS, [...done(), key].slice(-MAX_DONE_KEYS));
   }
 
   /** Deletes an unused session whose id no client has been told. */

@@ -12,7 +12,7 @@ export const askTool = defineTool({
       if (!user) {
         return { text: "This run is non-interactive. Decide yourself, and say in your answer what you assumed." };
       }
-      const answer = await user.choose(question, options, signal);
+      const answer = await user.choose(question, options, signal, true);
       return { text: answer ?? "The user dismissed the question without choosing. Do not assume any option." };
     },
   }),

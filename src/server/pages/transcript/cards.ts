@@ -49,11 +49,14 @@ export function approvalCard(request: EventData<"permission.requested">, viewer:
   `;
 }
 
-export function questionCard({ id, question, options, secret }: EventData<"question.asked">, viewer: Viewer): Html {
+export function questionCard(
+  { id, question, options, secret, free_text }: EventData<"question.asked">,
+  viewer: Viewer,
+): Html {
   const choices = html`
     ${options.map((option) => html`<button name="answer" value="${option}">${printable(option)}</button>`)}
     <button class="danger">Dismiss</button>
-    ${note("Or type your own answer below.")}
+    ${free_text && note("Or type your own answer below.")}
   `;
   return html`
     <section class="card stack tight asks">

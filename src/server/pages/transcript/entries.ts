@@ -87,7 +87,7 @@ export function entryFor({ type, data }: EventBody): Html | undefined {
   }
 }
 
-function receipt({ status, reason, files_changed, check, usage }: TurnOutcome): Html {
+export function receipt({ status, reason, files_changed, check, usage }: TurnOutcome): Html {
   const figures = [
     files_changed.length && `Changed ${listed(files_changed, 5)}`,
     `${formatShort(usage.input_tokens + usage.output_tokens)} tokens`,

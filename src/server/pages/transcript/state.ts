@@ -2,7 +2,7 @@ import type { EventBody } from "../../../protocol/events.ts";
 import { oneLine, stripEscapes } from "../../../util/text.ts";
 import type { Html } from "../layout.ts";
 import { approvalCard, pickerCard, questionCard, type Viewer } from "./cards.ts";
-import { answer, type Call, entryFor, finishedCall, note, thoughts } from "./entries.ts";
+import { answer, type Call, entryFor, finishedCall, note, receipt, thoughts } from "./entries.ts";
 
 export const TURNS_PER_PAGE = 20;
 
@@ -20,6 +20,7 @@ export class TranscriptState {
   #entries: Html[] = [];
   #streaming: StreamingText | undefined;
   #isRunning = false;
+  #lastError: string | undefined;
 
   constructor(private readonly viewer: Viewer) {}
 
@@ -56,10 +57,16 @@ export class TranscriptState {
     switch (type) {
       case "turn.started":
         this.#isRunning = true;
+        this.#lastError = undefined;
         break;
       case "turn.finished":
       case "turn.cancelled":
         this.#endTurn();
+        // The error that ended the turn has been shown.
+        if (data.reason !== this.#lastError) break;
+        return void this.#entries.push(receipt({ ...data, reason: undefined }));
+      case "error":
+        this.#lastError = data.message;
         break;
       case "session.started":
         return this.#prompts.clear();
