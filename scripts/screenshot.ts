@@ -2,6 +2,7 @@
 // and saves the screen for the README.
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { sleep } from "../src/util/time.ts";
 import { environment } from "./bench/turn.ts";
 import { buildBinary } from "./build/binary.ts";
 import { exitWith, Failure } from "./build/failure.ts";
@@ -11,6 +12,8 @@ import { Emulator } from "./terminal/emulator.ts";
 import { pictureOf } from "./terminal/picture.ts";
 
 const PROMPT = "The tests fail. Fix the bug.";
+/** A question ignores the keys that come right after it. */
+const TYPING_GUARD_MS = 1500;
 const TURN_LIMIT_MS = 400_000;
 
 await exitWith(() =>
@@ -19,7 +22,7 @@ await exitWith(() =>
     if (!repository) throw new Failure("Name a repository whose tests fail: deno task screenshot <repository>");
     const root = fileURLToPath(new URL("..", import.meta.url));
     const binary = await buildBinary(root);
-    // With the project directly in the home, the screen shows no path of this machine.
+    // With the project directly in the home, its paths can be shown from `~`.
     const cwd = join(folder, basename(resolve(repository)));
     await run("cp", ["-R", resolve(repository), cwd]);
     await Deno.mkdir(join(folder, "tmp"));
@@ -28,13 +31,16 @@ await exitWith(() =>
       HOME: Deno.realPathSync(folder),
       OLLAMA_HOST: Deno.env.get("OLLAMA_HOST") ?? "",
     };
-    const ui = new Emulator([binary, "-P", "full-auto", ...flags], { cwd, env, columns: 100, rows: 44 });
+    const ui = new Emulator([binary, "-P", "full-auto", ...flags], { cwd, env, columns: 100, rows: 52 });
     try {
       await ui.shows(/context|No model yet/);
       if (ui.text.includes("No model yet")) throw new Failure("No model was found. Start Ollama, or pass --base-url.");
       await ui.type(`${PROMPT}\r`);
+      await ui.shows("Yes, and keep it");
+      await sleep(TYPING_GUARD_MS);
+      await ui.type("\r");
       await ui.shows(/Check: [^]*Ask for a change/, TURN_LIMIT_MS);
-      await Deno.writeTextFile(join(root, "docs", "screenshot.svg"), pictureOf(ui.terminal));
+      await Deno.writeTextFile(join(root, "docs", "screenshot.svg"), pictureOf(ui.terminal).replaceAll(env.HOME, "~"));
       console.log(`${ui.text}\n\nSaved as docs/screenshot.svg.`);
       return 0;
     } finally {

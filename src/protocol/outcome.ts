@@ -22,9 +22,14 @@ export function isBadUsage({ type, data }: SessionEvent): boolean {
   return (type === "error" && data.kind === "usage") || (type === "command.finished" && data.status === "usage");
 }
 
-export function describeCheck({ state, command, note, candidates }: CheckReceipt): string {
+export function describeCheck(check: CheckReceipt): string {
+  return `Check: ${check.state}${checkDetails(check)}`;
+}
+
+/** Returns what follows the state in a receipt. */
+export function checkDetails({ command, note, candidates }: CheckReceipt): string {
   const searched = candidates ? `, after testing ${plural(candidates, "candidate")}` : "";
-  return `Check: ${state}${command ? ` (${oneLine(command, 200)})` : ""}${searched}${note ? `: ${note}` : ""}`;
+  return `${command ? ` (${oneLine(command, 200)})` : ""}${searched}${note ? `: ${note}` : ""}`;
 }
 
 export function describeSearch({ site, tested }: EventData<"search.progress">): string {

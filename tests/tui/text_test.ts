@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { colourOf } from "../../scripts/terminal/picture.ts";
+import { emptyOutcome } from "../../src/protocol/outcome.ts";
 import { blockRows, lex } from "../../src/tui/text/markdown.ts";
 import { MarkdownStream } from "../../src/tui/text/markdown_stream.ts";
 import { Highlighter } from "../../src/tui/text/highlight.ts";
@@ -146,4 +147,12 @@ Deno.test("a resize keeps the reader's place inside a long answer", () => {
   pane.viewport.showFrom(0);
   pane.viewport.scroll(90);
   assert.deepEqual([80, 40, 200, 80].map(top), Array(4).fill("Part 30"));
+});
+
+Deno.test("a receipt says how many candidates a search tested", () => {
+  const [transcript, layout] = [new Transcript(), new LayoutCache(highlighter)];
+  const check = { state: "green", command: "make", candidates: 4 } as const;
+  transcript.onEvent({ type: "turn.finished", data: { ...emptyOutcome("ok"), check } }, 0);
+  const screen = transcript.entries.flatMap((entry) => layout.rows(entry)).map(textOf).join("\n");
+  assert.match(screen, /Check: green \(make\), after testing 4 candidates/);
 });

@@ -1,4 +1,5 @@
 import type { TurnOutcome } from "../../protocol/events.ts";
+import { checkDetails } from "../../protocol/outcome.ts";
 import { listed, oneLine } from "../../util/text.ts";
 import { clipped, prefixed, type Row, type Span, span } from "../text/row.ts";
 import { viewRows } from "../text/view_rows.ts";
@@ -94,7 +95,7 @@ function receiptLines({ status, reason, files_changed, check, usage }: TurnOutco
     check && [
       span("Check: ", "dim"),
       span(check.state, { role: CHECK_ROLES[check.state], bold: true }),
-      span([check.command && ` (${check.command})`, check.note && `: ${check.note}`].filter(Boolean).join(""), "dim"),
+      span(checkDetails(check), "dim"),
     ],
     spent && [span(facts.filter(Boolean).join(" · "), "dim")],
   ];
