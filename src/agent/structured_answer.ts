@@ -3,8 +3,9 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/client/validators/
 import type { Message } from "../protocol/messages.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { ChatRequest } from "../providers/model.ts";
+import { parseJsonExactly } from "../util/exact_json.ts";
 import { oneLine } from "../util/text.ts";
-import { parseJson, parseJsonExactly, type Validated } from "../util/validate.ts";
+import { parseJson, type Validated } from "../util/validate.ts";
 import { promptAfter } from "./history.ts";
 import type { AgentServices } from "./services.ts";
 import { retrying, sideRequest } from "./side_request.ts";

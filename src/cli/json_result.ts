@@ -1,6 +1,6 @@
 import type { TurnOutcome } from "../protocol/events.ts";
 import { tryOrUndefined } from "../util/attempt.ts";
-import { parseJsonExactly } from "../util/validate.ts";
+import { parseJsonExactly } from "../util/exact_json.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Prints the result for `--output-format json`. A run can end in several ways at once, and only the first counts. */
