@@ -16,11 +16,27 @@ export function readerFor(
 ): SessionReader {
   return {
     commands: () => listCommands(library?.files ?? []),
-    transcript: () =>
-      asEvents(promptsOf(store, session.id), store.messages.lineage(store.sessions.get(session.id)?.head ?? null)),
+    transcript: () => transcriptOf(store, session.id),
     prompts: () => store.checkpoints.promptsIn(session.project, MAX_PROMPTS),
     files,
   };
+}
+
+/** The messages say what the conversation is. Events, while they are kept, add each call's diff and each receipt. */
+function transcriptOf(store: Store, session: string): EventBody[] {
+  const prompts = promptsOf(store, session);
+  const recorded = Map.groupBy(store.events.all(session), ({ turn }) => turn);
+  const lineage = store.messages.lineage(store.sessions.get(session)?.head ?? null);
+  let run = 0;
+  const turns = Map.groupBy(lineage, ({ turn }, index) => turn === lineage[index - 1]?.turn ? run : ++run);
+  return [...turns.values()].flatMap((nodes) => {
+    const events = recorded.get(nodes[0]!.turn) ?? [];
+    const results = new Map(events.flatMap((event) => event.type === "tool.finished" ? [[event.data.id, event]] : []));
+    const ending = events.findLast(({ type }) => type === "turn.finished" || type === "turn.cancelled");
+    return asEvents(prompts, nodes)
+      .map((event): EventBody => event.type === "tool.finished" && results.get(event.data.id) || event)
+      .concat(ending ?? []);
+  });
 }
 
 /** Maps each turn to its prompt as the user typed it. */

@@ -112,6 +112,6 @@ scenario("when the editor goes, kolk ends its commands and frees the session", a
     assert.deepEqual([(await editor.child.status).code, await editor.stderr, isRunning(pid)], [code, "", false]);
     await running;
     const driver = await s.open({ resume: { id: editor.sessionId }, interactive: true });
-    assert.equal((await driver.session.reader()).transcript().at(-1)!.type, "tool.finished");
+    assert.equal((await driver.session.reader()).transcript().at(-2)!.type, "tool.finished");
   }
 });

@@ -205,3 +205,15 @@ scenario("/redo can be typed straight after /undo, over the prompt that came bac
   await until("the file", () => s.read("b.txt") === "b");
   assert.equal(s.server.requests.length, 2);
 });
+
+scenario("an earlier turn keeps its diff and its receipt after /undo", async (s) => {
+  s.write({ "a.txt": "one\ntwo\n" });
+  s.serve([call("edit", { path: "a.txt", old: "two", new: "three" }), say("Edited."), write("b.txt", "b")]);
+  const ui = await open(s, AUTO, { rows: 40 });
+  await ui.send("Edit");
+  await ui.shows("Changed: a.txt");
+  await ui.send("Write");
+  await ui.shows("Changed: b.txt");
+  await ui.send("/undo");
+  await ui.shows(/1 +one[^]*Edited\.\s+Changed: a\.txt[^]*Undid/);
+});

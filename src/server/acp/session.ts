@@ -67,7 +67,7 @@ export class AcpSession {
     const [response, reader] = await Promise.all([this.config.open(), this.options.session.reader()]);
     if (replay) {
       const replayer = new AcpEventMapper((update) => this.#send(update), { cwd: () => this.#cwd, hasNotices: false });
-      for (const event of reader.transcript()) replayer.onEvent(event);
+      for (const event of reader.transcript()) if (event.type !== "turn.finished") replayer.onEvent(event);
       replayer.cards.endAll();
     }
     // The response has been sent by the time this fires.

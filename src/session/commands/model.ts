@@ -9,7 +9,7 @@ import { resolveModel } from "./resolve_model.ts";
 export const modelCommand: SlashCommand<"clock" | "models" | "paths" | "settings" | "store"> = {
   name: "model",
   usage: "[<name>] [--save]",
-  summary: "List the models of every provider, or switch this session to one",
+  summary: "List every provider's models, or switch to one",
   async run(args, context): Promise<Answer> {
     const { models, paths, settings } = context.services;
     // A front end that fills its own selector does not want notices about providers.

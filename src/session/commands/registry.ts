@@ -94,7 +94,7 @@ export const BUILTIN_COMMANDS: readonly Command[] = inGroupOrder<Command>([
   {
     name: "review",
     usage: "[<base> | <commit>] [<paths>]",
-    summary: "Review uncommitted changes, a branch or a commit, read-only",
+    summary: "Review uncommitted changes, a branch or a commit",
     isReplaceable: true,
     run: async (args, context) => (await import("./review.ts")).review(args, context),
   },
@@ -157,7 +157,7 @@ export const BUILTIN_COMMANDS: readonly Command[] = inGroupOrder<Command>([
   {
     name: "commit",
     usage: "[<hint>]",
-    summary: "Draft a commit of what is staged, or of this session's changes",
+    summary: "Draft a commit of the staged or this session's changes",
     run: async (hint, context) => (await import("./commit_and_pr.ts")).draftCommit(hint, context),
   },
   {

@@ -50,7 +50,7 @@ export const sessionCommands: readonly SlashCommand<Uses>[] = [{
 }, {
   name: "resume",
   usage: "[<id>]",
-  summary: "Resume a turn that a limit paused, or switch to another session",
+  summary: "Resume a paused turn, or switch to another session",
   run: (start, context) =>
     context.betweenTurns(() => {
       const paused = start ? undefined : pausedTurn(context.services.store, context.services.sessionId);

@@ -20,7 +20,7 @@ type Direction = "undo" | "rewind" | "redo";
 
 const MESSAGES: Record<Direction, { summary: string; done: string; nothing: string }> = {
   undo: {
-    summary: "Undo the last turns, both their file changes and their messages",
+    summary: "Undo the last turns, with their file changes",
     done: "Undid",
     nothing: "There is no turn to undo.",
   },

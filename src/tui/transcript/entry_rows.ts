@@ -83,7 +83,7 @@ function subagentRows(
 function receiptLines({ status, reason, files_changed, check, usage }: TurnOutcome, seconds: number): Span[][] {
   const spent = usage.output_tokens && `${usage.input_tokens} tokens in, ${usage.output_tokens} out`;
   const facts = [
-    `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`,
+    seconds && `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`,
     spent,
     usage.cost_usd && `$${usage.cost_usd.toFixed(4)}`,
   ];
