@@ -36,11 +36,13 @@ function oneShot(subject: Subject, { typed }: Feature): Promise<number> {
 }
 
 async function fullScreen({ binary, flags, cwd, env, session }: Subject, feature: Feature): Promise<number> {
-  const { typed, withoutEnter, sign = /tokens in, / } = feature;
+  // The receipts of earlier runs have no duration.
+  const { typed, withoutEnter, sign = /\d s · \d+ tokens in, / } = feature;
   const ui = new Emulator([binary, ...flags, ...session ? ["-s", session] : []], { cwd, env, columns: 120, rows: 40 });
   try {
     await ui.shows(new RegExp(`${MODEL}.*context \\d`));
     if (!withoutEnter) await ui.type(`${typed} `).then(() => ui.shows(`❯ ${typed}`));
+    if (sign.test(ui.text)) throw new Failure(`The screen shows ${sign} before ${typed} has run.`);
     return await timed(() => ui.type(withoutEnter ? typed : "\r").then(() => ui.shows(sign)));
   } finally {
     await ui.close();
