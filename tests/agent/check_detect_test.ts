@@ -73,6 +73,7 @@ const CASES: Record<string, [Record<string, string>, string[], string | undefine
   "a tests folder": [{ "tests/test_a.py": CASE }, ["tests/test_a.py"], ".: python3 -B -m unittest discover -s tests"],
   "another naming": [{ "a_test.py": CASE }, ["a.py"], ".: python3 -B -m unittest discover -p '*test*.py'"],
   "test functions": [{ "test_a.py": FUNCTION }, ["a.py"], `.: python3 ${PYTEST}`],
+  "only a conftest.py": [{ "conftest.py": "", "cases/test_a.py": FUNCTION }, ["a.py"], `.: python3 ${PYTEST}`],
   "a script of asserts": [{ "test_a.py": "assert 1\n" }, ["a.py"], ".: python3 -B test_a.py"],
   "uv and a src layout": [
     { "pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": "", "src/p/a.py": "", "tests/test_a.py": CASE },

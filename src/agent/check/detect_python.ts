@@ -14,7 +14,7 @@ export function pythonTests(folder: ProjectFolder): string | undefined {
   const isPackage = isPythonProject(folder);
   // The tests of an importable package are run from the folder above it.
   if (!isPackage && folder.has("__init__.py") && folder.path !== folder.root) return undefined;
-  const files = isPackage ? folder.find(TEST_FILE, { depth: 4 }) : bareTests(folder);
+  const files = isPackage || folder.has("conftest.py") ? folder.find(TEST_FILE, { depth: 4 }) : bareTests(folder);
   if (files.length === 0) return undefined;
   const texts = files.slice(0, MAX_READ).map((file) => folder.text(file));
   const any = (sign: RegExp) => texts.some((text) => sign.test(text));
