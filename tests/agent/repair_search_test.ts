@@ -194,9 +194,18 @@ scenario("a check that runs the project's own files from anywhere gets attempts 
     suite("assertEqual(double(4), 8)"),
     `cd ${s.project} && python3 -m unittest`,
   );
+  // Python tells an edit by the file's size and the second of its last change.
+  Deno.utimeSync(s.path("calc.py"), 1e9, 1e9);
   const { asked } = servePrefill(s, () => undefined, { replies: [block("def double(n):\n    return n * 2")] });
   const { status, check } = await s.turn("The tests fail");
   assert.deepEqual([status, check?.candidates, asked], ["ok", undefined, []]);
+});
+
+scenario("a check leaves no bytecode that could outlive the next edit", async (s) => {
+  project(s, "def double(n):\n    return n + 2\n", suite("assertEqual(double(4), 8)"));
+  s.serve([call("edit", { path: "calc.py", old: "n + 2", new: "n * 2" })]);
+  assert.equal((await s.turn("Go", { tier: "full-auto" })).check?.state, "green");
+  assert.throws(() => Deno.statSync(s.path("__pycache__")), Deno.errors.NotFound);
 });
 
 scenario("a test that fails in any copy does not reject the fix", async (s) => {

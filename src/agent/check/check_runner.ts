@@ -99,7 +99,8 @@ export class CheckRunner {
       user: this.#approvingOnce(key),
       grants: grants.map((rule) => parseRule(`allow ${rule}`, "kept")),
       outputLimit: OUTPUT_BYTES,
-      variables,
+      // Python would take its bytecode for current after an edit of the same size within the same second.
+      variables: { PYTHONDONTWRITEBYTECODE: "1", ...variables },
       ...timeout && { shellSeconds: timeout },
       emit(type, data): void {
         // The wait for an approval is not the check's time.
