@@ -1,4 +1,5 @@
 import type { AccessLimits } from "../safety/policy.ts";
+
 export const TASK_KINDS = ["research", "review", "edit", "test", "trivial"] as const;
 export type TaskKind = typeof TASK_KINDS[number];
 

@@ -28,8 +28,10 @@ const OFFLINE: Verdict = {
 
 /** Allows a call, denies it, or asks. The floor decides first, then the rules, then the jail and the tier. */
 export async function judge(tool: string, access: Access, policy: Policy): Promise<Verdict> {
+  const isAllowedBy = async (rules: readonly Rule[]): Promise<boolean> =>
+    (await judgeByRules(tool, access, { tier: "ask", rules, places: policy.places })).outcome === "allow";
   const rules = policy.limits?.[access.kind];
-  if (rules && (await judgeByRules(tool, access, { tier: "ask", rules, places: policy.places })).outcome !== "allow") {
+  if (rules && !await isAllowedBy(rules)) {
     const allowed = rules.map(({ tool, pattern }) => `${tool}(${pattern})`).join(", ");
     return {
       outcome: "deny",
@@ -42,8 +44,7 @@ export async function judge(tool: string, access: Access, policy: Policy): Promi
   const usual = await judgeByRules(tool, access, { ...policy, rules: [READING, ...policy.rules] });
   const mayChange = access.kind === "write" || access.kind === "command" || access.kind === "mcp";
   if (usual.outcome === "deny" || !mayChange) return usual;
-  const planned = await judgeByRules(tool, access, { tier: "ask", rules: PLAN_RULES, places: policy.places });
-  if (planned.outcome === "allow") return usual;
+  if (await isAllowedBy(PLAN_RULES)) return usual;
   const reason = policy.readOnlyReason ?? PLANNING.reason;
   return { ...PLANNING, reason: access.kind === "command" ? `${reason} ${WHAT_ONLY_READS}` : reason };
 }

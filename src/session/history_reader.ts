@@ -32,11 +32,15 @@ function transcriptOf(store: Store, session: string): EventBody[] {
   return [...turns.values()].flatMap((nodes) => {
     const events = recorded.get(nodes[0]!.turn) ?? [];
     const results = new Map(events.flatMap((event) => event.type === "tool.finished" ? [[event.data.id, event]] : []));
-    const ending = events.findLast(({ type }) => type === "turn.finished" || type === "turn.cancelled");
+    const ending = events.findLast(isTurnEnd);
     return asEvents(prompts, nodes)
       .map((event): EventBody => event.type === "tool.finished" && results.get(event.data.id) || event)
       .concat(ending ?? []);
   });
+}
+
+export function isTurnEnd({ type }: EventBody): boolean {
+  return type === "turn.finished" || type === "turn.cancelled";
 }
 
 /** Maps each turn to its prompt as the user typed it. */

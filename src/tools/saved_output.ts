@@ -27,14 +27,11 @@ export class SavedOutput {
       this.grants = [parseRule(`allow read(${literalPath(folder)}/**)`, "session")];
       const pathOf = (number: number): string => join(folder, `${number}.txt`);
       const path = pathOf(++this.#count);
-      Deno.writeTextFileSync(
-        path,
-        new HeadTailBuffer(MAX_SAVED_BYTES).add(text).render(MAX_SAVED_BYTES, "", byteLength),
-      );
+      const fits = byteLength(text) <= MAX_SAVED_BYTES;
+      const saved = fits ? text : new HeadTailBuffer(MAX_SAVED_BYTES).add(text).render(MAX_SAVED_BYTES, "", byteLength);
+      Deno.writeTextFileSync(path, saved);
       tryOrUndefined(() => Deno.removeSync(pathOf(this.#count - MAX_FILES)));
-      return `; grep or read ${
-        byteLength(text) > MAX_SAVED_BYTES ? "the first and last megabytes" : "them"
-      } in ${path}`;
+      return `; grep or read ${fits ? "them" : "the first and last megabytes"} in ${path}`;
     });
 
   async close(): Promise<void> {

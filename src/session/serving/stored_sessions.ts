@@ -2,7 +2,7 @@ import type { Environment } from "../../platform/environment.ts";
 import type { EventBody, SessionEvent } from "../../protocol/events.ts";
 import type { SessionSummary, StoredMessage } from "../../protocol/session_summary.ts";
 import type { Store } from "../../store/store.ts";
-import { asEvents, promptsOf } from "../history_reader.ts";
+import { asEvents, isTurnEnd, promptsOf } from "../history_reader.ts";
 import { overview, summarise } from "../summaries.ts";
 
 export type WaitingPrompt = Extract<SessionEvent, { type: "permission.requested" | "question.asked" }>;
@@ -89,10 +89,6 @@ export class StoredSessions {
   #lineage(id: string): ReturnType<Store["messages"]["lineage"]> {
     return this.store.messages.lineage(this.store.sessions.get(id)?.head ?? null);
   }
-}
-
-function isTurnEnd({ type }: EventBody): boolean {
-  return type === "turn.finished" || type === "turn.cancelled";
 }
 
 function splitAtTurns(events: readonly EventBody[]): EventBody[][] {
