@@ -126,8 +126,10 @@ scenario("a start removes the older unpacked builds that nothing runs from", asy
     return folder;
   });
   Deno.symlinkSync("/bin/sh", join(busy, "deno"));
-  s.write({ run: "read -r line", [join(root, "mine/app/main.js")]: "" });
+  s.write({ run: "echo >started; read -r line", [join(root, "mine/app/main.js")]: "" });
   s.spawn([join(busy, "deno"), "run", "-A", "main.js"], null);
+  // A process has no command line until the kernel has loaded its program.
+  await until("the busy build", () => s.read("started"));
   await removeOlderBuilds({ kind: "self-extracting", path: "", calledAs: "", unpacked: own });
   assert.deepEqual(treeOf(root).filter((name) => name.endsWith(".js")).map((name) => name[0]), ["a", "c", "d", "m"]);
 });
