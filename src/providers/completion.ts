@@ -14,15 +14,8 @@ export interface CompletionRequest {
   isEnough(text: string): boolean;
 }
 
-export interface Token {
-  text: string;
-  /** The likeliest tokens at this position, if the server reports them. */
-  choices: { text: string; probability: number }[];
-}
-
 export interface Completion {
   text: string;
-  tokens: Token[];
   usage: Usage;
 }
 
@@ -34,17 +27,15 @@ export interface Completer {
 
 export interface RawRequest extends Pick<CompletionRequest, "temperature" | "maxTokens"> {
   text: string;
-  choices: number;
 }
 
 /** One kind of server's API for raw text. */
 export interface RawApi {
   /** Applies the chat template to one user message, with thinking off. Undefined if the server cannot. */
   render(prompt: string, signal: AbortSignal): Promise<string | undefined>;
-  generate(request: RawRequest, onToken: (token: Token) => void, signal: AbortSignal): Promise<void>;
+  generate(request: RawRequest, onToken: (token: string) => void, signal: AbortSignal): Promise<void>;
 }
 
-const CHOICES = 6;
 const PLACEHOLDER = "KOLK_PROMPT";
 
 /** Thrown into the stream to end it. */
@@ -60,17 +51,17 @@ export function rawCompleter(open: () => Promise<RawApi>): Completer {
     async complete({ prompt, prefill, temperature, maxTokens, isEnough }, signal): Promise<Completion> {
       const [before = "", after = ""] = await templateOf(signal);
       const sent = before + prompt + startingAnswer(after) + prefill;
-      const tokens: Token[] = [];
+      let output_tokens = 0;
       let text = "";
-      const onToken = (token: Token): void => {
-        tokens.push(token);
-        if (isEnough(text += token.text)) throw new Enough("enough");
+      const onToken = (token: string): void => {
+        output_tokens++;
+        if (isEnough(text += token)) throw new Enough("enough");
       };
-      const request = { text: sent, temperature, maxTokens, choices: CHOICES };
+      const request = { text: sent, temperature, maxTokens };
       await (await open()).generate(request, onToken, signal).catch((error) => {
         if (!(error instanceof Enough)) throw error;
       });
-      return { text, tokens, usage: { input_tokens: estimateTokens(sent), output_tokens: tokens.length, cost_usd: 0 } };
+      return { text, usage: { input_tokens: estimateTokens(sent), output_tokens, cost_usd: 0 } };
     },
   };
 }
@@ -88,9 +79,4 @@ export async function completerOf(
 function startingAnswer(opening: string): string {
   if (opening.endsWith("<|start|>assistant")) return `${opening}<|channel|>final<|message|>`;
   return /<think>\s*$/.test(opening) ? `${opening}\n</think>\n\n` : opening;
-}
-
-/** Converts the `top_logprobs` that llama-server and Ollama both send. */
-export function choicesOf(top: readonly { token: string; logprob: number | null }[] | null = []): Token["choices"] {
-  return (top ?? []).map(({ token, logprob }) => ({ text: token, probability: Math.exp(logprob ?? -Infinity) }));
 }

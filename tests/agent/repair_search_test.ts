@@ -48,15 +48,14 @@ for (const wire of ["openai", "ollama"] as const) {
   });
 }
 
-scenario("a token that the model found less likely starts another candidate", async (s) => {
+scenario("a line whose likeliest statement fails is sampled again", async (s) => {
   project(s, TITLE, TITLE_TEST);
   without(s, "mutations");
-  servePrefill(s, (_, prefill) => {
-    if (atLastLine(prefill)) return [[" return"], [" '", " name"], " '.join(words)", "\n"];
-    return prefill.endsWith("    return name") ? [".title()", "\n"] : undefined;
-  });
+  const statements = [" return name", " return name.title()"];
+  const { asked } = servePrefill(s, (_, prefill) => atLastLine(prefill) ? [statements.shift() ?? "", "\n"] : undefined);
   await s.turn("The tests fail");
   assert.match(s.read("calc.py")!, /^ {4}return name\.title\(\)$/m);
+  assert.deepEqual(asked.filter(({ prefill }) => atLastLine(prefill)).map(({ body }) => body.temperature), [0, 0.9]);
 });
 
 scenario("a guard that breaks another test is corrected with that failure in view", async (s) => {

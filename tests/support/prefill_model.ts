@@ -2,9 +2,6 @@
 import type { Scratch } from "./scratch.ts";
 import { line, MODEL, raw, say, shown, sse } from "./scripted_model.ts";
 
-/** A token, or the token that is written and the others that were considered. */
-export type Token = string | [written: string, ...others: string[]];
-
 const wrap = (text: string) => `<user>${text}<reply>`;
 
 /**
@@ -13,7 +10,7 @@ const wrap = (text: string) => `<user>${text}<reply>`;
  */
 export function servePrefill(
   s: Scratch,
-  write: (prompt: string, prefill: string) => Token[] | undefined,
+  write: (prompt: string, prefill: string) => string[] | undefined,
   { wire = "openai", choices = ["change", "yes"], replies = [] }: {
     wire?: "openai" | "ollama";
     choices?: string[];
@@ -24,25 +21,20 @@ export function servePrefill(
   const tokensFor = (body: { prompt: string }) => {
     const [prompt = "", prefill = ""] = body.prompt.replace("<user>", "").split("<reply>");
     asked.push({ prompt, prefill, body });
-    return (write(prompt, prefill) ?? ["\n```"]).map((token) => {
-      const all = [token].flat();
-      return { text: all[0], top_logprobs: all.map((token, rank) => ({ token, logprob: -0.3 - 1.5 * rank })) };
-    });
+    return write(prompt, prefill) ?? ["\n```"];
   };
   const routes = {
     "/v1/models": { data: [{ id: MODEL, owned_by: "llamacpp", max_model_len: 8192, meta: { n_params: 2e9 } }] },
     "/apply-template": (body: { messages: { content: string }[] }) => ({ prompt: wrap(body.messages[0]!.content) }),
     "/completion": (body: { prompt: string }) =>
       raw(
-        ...tokensFor(body).map(({ text, top_logprobs }) =>
-          sse({ content: text, completion_probabilities: [{ top_logprobs }] })
-        ),
+        ...tokensFor(body).map((content) => sse({ content })),
         sse({ content: "", stop: true }),
       ),
     "/api/show": { ...shown(["completion"]), template: "{{ .Prompt }}", details: { parameter_size: "2B" } },
     "/api/generate": (body: { prompt: string }) =>
       raw(
-        ...tokensFor(body).map(({ text, top_logprobs }) => line({ response: text, logprobs: [{ top_logprobs }] })),
+        ...tokensFor(body).map((response) => line({ response })),
         line({ done: true }),
       ),
   };

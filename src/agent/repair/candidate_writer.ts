@@ -96,13 +96,7 @@ export class CandidateWriter {
   }
 
   #lineLeads(site: Site, prompts: SitePrompts): LineLeads {
-    return new LineLeads(
-      site,
-      prompts,
-      (request) => this.#complete(site, request),
-      this.#guesses,
-      this.services.features.has("branches"),
-    );
+    return new LineLeads(site, prompts, (request) => this.#complete(site, request), this.#guesses);
   }
 
   async #complete(site: Site, request: CompletionRequest): Promise<Completion> {
@@ -111,7 +105,7 @@ export class CandidateWriter {
     const started = performance.now();
     const completion = await retrying(turn, clock.sleep, () => completer!.complete(request, turn.signal));
     const ms = performance.now() - started;
-    const reply = { text: completion.text, tokens: completion.tokens.length };
+    const reply = { text: completion.text, tokens: completion.usage.output_tokens };
     schedule.record(request.prompt + request.prefill, reply, ms / 1000);
     this.#requestMs += ms;
     // The rest of each prompt came from the server's cache.

@@ -1,5 +1,4 @@
 // Has the model write one statement at a time, under a reply that kolk has filled in up to that point.
-import type { Completion } from "../../providers/completion.ts";
 import { estimateTokens } from "../../providers/tokens.ts";
 import { indentOf } from "../../tools/edits/splice.ts";
 import type { Origin } from "./candidate.ts";
@@ -21,10 +20,6 @@ interface Question {
 
 /** The share of the bugs on a line, or in a function, that the model's first answer fixes. */
 const YIELD = { line: 0.16, correction: 0.16, opening: 0.16, guard: 0.05, entry: 0.3 };
-/** A branch continues with a token that the model found less likely. Its probabilities are too sure, hence the root. */
-const BRANCH = { share: 0.6, minimum: 0.002, root: 0.6 };
-/** After the model has left the original line, it is also asked to go on from the original's next word. */
-const ALONG_ORIGINAL = 0.35;
 const HINT = { guard: "Handle the case of the failing test.", entry: "The entry that the failing test needs:" };
 /** A missing check usually shows as an error that is expected, or as one that is not. */
 const NEEDS_GUARD =
@@ -33,20 +28,16 @@ const WITHOUT_ERROR = 0.3;
 const NO_STATEMENT_BEFORE = /^\s*(?:\}|(?:else|elif|except|case|func|function|def)\b)/;
 const EXTRA_TOKENS = 55;
 const BLOCK_TOKENS = 25;
-/** Without token probabilities, other statements come from sampling. */
+/** After the likeliest statement, others come from sampling. */
 const SAMPLING = { temperature: 0.9, share: 0.4 };
 
 /** Creates the leads for the single statements of one site. */
 export class LineLeads {
-  /** The prefills that have been asked, or that an earlier answer has passed through. */
-  readonly #covered = new Set<string>();
-
   constructor(
     private readonly site: Site,
     private readonly prompts: SitePrompts,
     private readonly complete: Complete,
     private readonly guesses: Guesses,
-    private readonly branches: boolean,
   ) {}
 
   /** The model writes each line without having seen it. */
@@ -111,10 +102,9 @@ export class LineLeads {
   async #follow(question: Question, start: string, chance: number, temperature: number): Promise<Step[]> {
     const { site: { path, lines }, complete } = this;
     const { origin, line, prompt, above, mayReplace } = question;
-    if (this.#covered.has(`${origin} ${line} ${start}`) && !temperature) return [];
     const old = lines[line - 1]!;
     const headerOnly = mayReplace && opens(old);
-    const { text, tokens } = await complete({
+    const { text } = await complete({
       prompt,
       prefill: above + start,
       temperature,
@@ -123,45 +113,9 @@ export class LineLeads {
     });
     const isCode = !NOT_CODE.test(start + text);
     const statement = isCode ? firstStatement(`${start + text}\n\`\`\`\n`, headerOnly) : undefined;
-    if (origin === "line" && statement && start === openIndent(old)) {
-      this.guesses.record(statement[0]?.trim() === old.trim());
-    }
+    if (origin === "line" && statement && !temperature) this.guesses.record(statement[0]?.trim() === old.trim());
     const readings = statement ? readingsOf(statement, { path, lines, at: line - 1 }, mayReplace) : [];
     const steps: Step[] = readings.map(({ edit, share }) => ({ edits: [edit], origin, chance: chance * share }));
-    if (!this.branches || !tokens.some(({ choices }) => choices.length)) {
-      return [...steps, this.#lead(question, start, chance * SAMPLING.share, SAMPLING.temperature)];
-    }
-    return [...steps, ...this.#branchesOf(question, start, { tokens, isCode }, chance)];
-  }
-
-  /** Each other token that the model considered starts another statement, so no answer is paid for twice. */
-  #branchesOf(
-    question: Question,
-    start: string,
-    { tokens, isCode }: Pick<Completion, "tokens"> & { isCode: boolean },
-    chance: number,
-  ): Lead[] {
-    const old = question.mayReplace ? this.site.lines[question.line - 1]! : "";
-    const leads: Lead[] = [];
-    let [written, likelihood] = [start, 1];
-    for (const { text, choices } of tokens) {
-      this.#covered.add(`${question.origin} ${question.line} ${written}`);
-      const taken = choices.find((choice) => choice.text === text)?.probability ?? 1;
-      // A comment in place of the statement says nothing against the other choices.
-      const scale = isCode ? likelihood : 1 / Math.max(1 - taken, 1e-3);
-      for (const choice of choices) {
-        const probability = Math.min(1, choice.probability * scale);
-        const isUseless = choice.text === text || !choice.text.trim() || NOT_CODE.test(written + choice.text);
-        if (isUseless || probability < BRANCH.minimum || choice.text.includes("\uFFFD")) continue;
-        leads.push(this.#lead(question, written + choice.text, chance * BRANCH.share * probability ** BRANCH.root));
-      }
-      if (old.startsWith(written + text)) written += text;
-      else {
-        const next = old.startsWith(written) ? /^\s*(?:\w+|[^\w\s]+)/.exec(old.slice(written.length))?.[0] : undefined;
-        if (next) leads.push(this.#lead(question, written + next, chance * ALONG_ORIGINAL));
-        [written, likelihood] = [written + text, likelihood * taken];
-      }
-    }
-    return leads;
+    return [...steps, this.#lead(question, start, chance * SAMPLING.share, SAMPLING.temperature)];
   }
 }

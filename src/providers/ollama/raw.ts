@@ -1,15 +1,13 @@
 import * as z from "zod/mini";
-import { choicesOf, type RawApi } from "../completion.ts";
+import type { RawApi } from "../completion.ts";
 import type { HttpEndpoint } from "../endpoint.ts";
 import { classify } from "../errors.ts";
 import type { KeepAlive } from "./keep_alive.ts";
 
-const choice = z.object({ token: z.string(), logprob: z.nullable(z.number()) });
 const frameSchema = z.object({
   error: z.optional(z.unknown()),
   response: z.nullish(z.string()),
   done: z.nullish(z.boolean()),
-  logprobs: z.nullish(z.array(z.object({ top_logprobs: z.nullish(z.array(choice)) }))),
   _debug_info: z.nullish(z.object({ rendered_template: z.string() })),
 });
 type Frame = z.infer<typeof frameSchema>;
@@ -49,18 +47,16 @@ export function ollamaRawApi(endpoint: HttpEndpoint, profile: RawProfile): RawAp
       await send("/api/chat", body, (frame) => rendered ??= frame._debug_info?.rendered_template, signal);
       return rendered;
     },
-    generate({ text, temperature, maxTokens, choices }, onToken, signal): Promise<void> {
+    generate({ text, temperature, maxTokens }, onToken, signal): Promise<void> {
       const body = {
         prompt: text,
         raw: true,
         truncate: false,
         shift: false,
-        logprobs: true,
-        top_logprobs: choices,
         options: { num_ctx, num_predict: maxTokens, temperature, repeat_penalty: 1, presence_penalty: 0 },
       };
-      return send("/api/generate", body, ({ response, logprobs }) => {
-        if (response) onToken({ text: response, choices: choicesOf(logprobs?.[0]?.top_logprobs) });
+      return send("/api/generate", body, ({ response }) => {
+        if (response) onToken(response);
       }, signal);
     },
   };

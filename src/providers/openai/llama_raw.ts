@@ -1,15 +1,13 @@
 import { createParser } from "eventsource-parser";
 import * as z from "zod/mini";
-import { choicesOf, type RawApi } from "../completion.ts";
+import type { RawApi } from "../completion.ts";
 import { type HttpEndpoint, readFrame } from "../endpoint.ts";
 import { classify } from "../errors.ts";
 
-const choice = z.object({ token: z.string(), logprob: z.nullable(z.number()) });
 const frameSchema = z.object({
   error: z.optional(z.unknown()),
   content: z.optional(z.string()),
   stop: z.optional(z.boolean()),
-  completion_probabilities: z.catch(z.optional(z.array(z.object({ top_logprobs: z.array(choice) }))), undefined),
 });
 
 /** llama-server's own routes. `root` is the server's address without `/v1`. */
@@ -19,14 +17,13 @@ export function llamaRawApi(root: HttpEndpoint, model: string): RawApi {
       const body = { model, messages: [{ role: "user", content }], chat_template_kwargs: { enable_thinking: false } };
       return (await root.tryQuery("/apply-template", z.object({ prompt: z.string() }), signal, body))?.prompt;
     },
-    async generate({ text, temperature, maxTokens, choices }, onToken, signal): Promise<void> {
+    async generate({ text, temperature, maxTokens }, onToken, signal): Promise<void> {
       let isDone = false;
       const parser = createParser({
         onEvent({ data }): void {
           const frame = readFrame(data, frameSchema, root.name);
           if (frame?.error) throw classify({ server: root.name, body: frame });
-          const top = frame?.completion_probabilities?.[0]?.top_logprobs;
-          if (frame?.content) onToken({ text: frame.content, choices: choicesOf(top) });
+          if (frame?.content) onToken(frame.content);
           isDone ||= frame?.stop === true;
         },
       });
@@ -40,7 +37,6 @@ export function llamaRawApi(root: HttpEndpoint, model: string): RawApi {
         repeat_penalty: 1,
         presence_penalty: 0,
         n_predict: maxTokens,
-        n_probs: choices,
       };
       await root.stream("/completion", JSON.stringify(body), (piece) => (parser.feed(piece), isDone), signal);
     },
