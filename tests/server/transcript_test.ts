@@ -36,7 +36,7 @@ scenario("a prompt that is typed at one of kolk's own questions is kept, and is 
   await page.match(/Carry out this plan/);
   assert.match(await (await send(api, session, "Next task", "b")).text(), /waiting for your choice[^]*>Next task</);
   await (await send(api, session, "not now", "b")).text();
-  await page.match(/Answered: Not now/);
+  await page.match(/Carry out this plan[^<]* → Not now/);
 });
 
 scenario("a page tells of /compact once", async (s) => {
@@ -90,4 +90,12 @@ Deno.test("streamed Markdown is settled only where more text cannot change it", 
     assert.equal(renderMarkdown(text.slice(0, settled)) + renderMarkdown(text.slice(settled)), renderMarkdown(text));
   }
   assert.ok(settledLength(text) > text.indexOf("```"));
+});
+
+scenario("a command's table is a table, whose cells wrap and stay text", async (s) => {
+  const api = await serve(s);
+  const session = await api.session();
+  const page = new Tap((await api.fetch(`/sessions/${session}/transcript`)).body!);
+  await api.json("/chat", { session, message: "/help" });
+  await page.match(/<td>\/jobs \[stop &lt;id&gt;\]<\/td>/);
 });

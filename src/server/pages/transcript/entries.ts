@@ -104,12 +104,23 @@ export function receipt({ status, reason, files_changed, check, usage }: TurnOut
 }
 
 export function viewMarkup(view: View): Html {
+  if (view.kind === "table" && view.rows.length) return tableMarkup(view);
   if (view.kind !== "diff") {
     return html`<pre class="${view.kind === "text" && "wraps"}" tabindex="0">${printable(viewToText(view))}</pre>`;
   }
   const lines = printable(viewToText(view)).split("\n");
   const rows = lines.map((line, index) => html`<span class="${toneOf(line, lines, index)}">${line}${"\n"}</span>`);
   return html`<pre class="diff">${rows}</pre>`;
+}
+
+function tableMarkup({ columns, rows }: Extract<View, { kind: "table" }>): Html {
+  const head = columns.map((name) => html`<th>${printable(name)}</th>`);
+  const body = rows.map((row) => html`<tr>${row.map((cell) => html`<td>${printable(cell)}</td>`)}</tr>`);
+  return html`
+    <div class="answer small">
+      <table tabindex="0"><tr>${head}</tr>${body}</table>
+    </div>
+  `;
 }
 
 /** A changed line may itself start with `--` or `++`, so a file header is recognized by the hunk that follows it. */

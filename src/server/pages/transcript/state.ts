@@ -15,6 +15,7 @@ export interface StreamingText {
 export class TranscriptState {
   readonly #calls = new Map<string, Call>();
   readonly #prompts = new Map<string, Html>();
+  readonly #questions = new Map<string, string>();
   /** A picker can be used only until something else happens, because its options may no longer mean the same. */
   #picker: Html | undefined;
   #entries: Html[] = [];
@@ -95,9 +96,10 @@ export class TranscriptState {
         return void this.#prompts.set(data.id, approvalCard(data, this.viewer));
       }
       case "question.asked":
+        this.#questions.set(data.id, oneLine(data.question, 200));
         return void this.#prompts.set(data.id, questionCard(data, this.viewer));
       case "question.answered":
-        this.#entries.push(note(data.answer === null ? "The question was dismissed." : `Answered: ${data.answer}`));
+        this.#entries.push(note(`${this.#questions.get(data.id) ?? "Question"} → ${data.answer ?? "dismissed"}`));
         return void this.#prompts.delete(data.id);
       case "permission.resolved":
         return void this.#prompts.delete(data.id);
