@@ -3,7 +3,7 @@
 import type { Environment } from "../../../platform/environment.ts";
 import { makePrivateTemp, removeTemp } from "../../../platform/sandbox/folders.ts";
 import { failingPart } from "../failures.ts";
-import { go, install, joinSet, REPORT_BYTES, type TracePlan, tracerFor } from "./tracers.ts";
+import { breakpointsIn, go, install, joinSet, REPORT_BYTES, type TracePlan, tracerFor } from "./tracers.ts";
 
 /** The variables to add to the command's environment. */
 export type Selection = Record<string, string>;
@@ -29,12 +29,13 @@ export class TestSelector {
     if (!tracer) return undefined;
     const folder = makePrivateTemp(env);
     this.#folders.push(folder);
+    const report = failingPart(output, REPORT_BYTES);
     const plan: TracePlan = {
       root: folder,
       only: scope,
       failures: [...tests],
-      report: failingPart(output, REPORT_BYTES),
-      breakpoints: [],
+      report,
+      breakpoints: breakpointsIn(report),
       isQuick: false,
       maxSteps: 0,
       maxFailing: tests.length,

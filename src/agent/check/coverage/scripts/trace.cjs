@@ -157,8 +157,16 @@ function followVitest(recorder) {
   };
 }
 
-/** Skips what the plan does not select: Mocha's other tests, and the other files of Node's own runner. */
+/** Jest and Vitest both take parts of paths, and a pattern for the names of tests. */
+function addFilters() {
+  process.argv.push(...new Set(plan.breakpoints.map(({ file }) => file)));
+  const titles = plan.failures.map((name) => name.split(/ [›>] /).at(-1).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  if (plan.only === "test") process.argv.push(`--testNamePattern=(?:${titles.join("|")})$`);
+}
+
+/** Skips what the plan does not select: other tests, or with Node's own runner only other files. */
 function select(script) {
+  if (/^(?:jest|vitest)(?:\.m?js)?$/.test(basename(script))) return addFilters();
   if (process.env.NODE_TEST_CONTEXT && !process.env.KOLK_TRACED_TEST && !isNear(script)) process.exit(0);
   if (process.env.NODE_TEST_CONTEXT) process.env.KOLK_TRACED_TEST = "selected";
   const { emit } = EventEmitter.prototype;
