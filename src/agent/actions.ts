@@ -54,7 +54,7 @@ export class ToolCallActions implements ActionFormat {
 
   /** A failure that the turn itself caused is left alone, because the easiest fix is to undo what the user asked for. */
   async lastResort(): Promise<ParsedReply | undefined> {
-    const { turn, turn: { prompt: text, signal }, services, model, calls, verifier } = this;
+    const { turn, turn: { prompt: text, signal, emit }, services, model, calls, verifier } = this;
     const red = this.#hasSearched || !services.features.has("search") ? undefined : await verifier.unfixedFailure();
     if (!red || turn.overBudget()) return undefined;
     this.#hasSearched = true;
@@ -62,7 +62,7 @@ export class ToolCallActions implements ActionFormat {
       import("./check/diagnosis.ts"),
       import("./repair/repairer.ts"),
     ]);
-    const diagnoser = new Diagnoser(services, { runner: () => verifier.runner(), hints: () => text, signal });
+    const diagnoser = new Diagnoser(services, { runner: () => verifier.runner(), hints: () => text, signal, emit });
     const files = await services.files();
     return await new Repairer(turn, services, { model, calls, files, verifier, diagnoser }).repair({ red, text });
   }

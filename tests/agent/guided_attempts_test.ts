@@ -122,7 +122,7 @@ scenario("an attempt at a fix is reverted when the turn is stopped during its ch
   const ended = driver.turn("The tests fail");
   await until(
     "the attempt to be checked",
-    () => s.read("calc.py")!.includes("while") && driver.all("check.started").length === 3,
+    () => s.read("calc.py")!.includes("while") && driver.all("check.started").length === 2,
   );
   await driver.session.send({ type: "turn.cancel", data: {} });
   const { status, files_changed } = await ended;

@@ -1,8 +1,11 @@
 // The repair search, through whole turns with real test runners.
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { TestSelector } from "../../src/agent/check/coverage/select_tests.ts";
 import { block, serveGuided } from "../support/guided.ts";
 import { servePrefill } from "../support/prefill_model.ts";
 import {
+  type Driver,
   isInstalled,
   scenario as anyScenario,
   scenarioWithPython as scenario,
@@ -23,6 +26,9 @@ function project(s: Scratch, calc: string, tests: string, check = "python3 -m un
   s.settings({ check });
   Deno.mkdirSync(s.env.TMPDIR = s.path("../temp"));
 }
+
+const DOUBLE = "def double(n):\n    return n + 2\n";
+const notices = (driver: Driver) => driver.all("notice").map(({ message }) => message).join("\n");
 
 const without = (s: Scratch, features: string) => s.env.KOLK_WITHOUT = features;
 const atLastLine = (prefill: string) => prefill.endsWith("name.split()\n   ");
@@ -147,14 +153,14 @@ scenario("the edits of a rewrite that no test needs are dropped, and its comment
 });
 
 scenario("a question about failing tests starts no search", async (s) => {
-  project(s, "def double(n):\n    return n + 2\n", suite("assertEqual(double(4), 8)"));
+  project(s, DOUBLE, suite("assertEqual(double(4), 8)"));
   const { asked } = servePrefill(s, () => undefined, { choices: ["explanation"], replies: ["It adds."] });
   const { status, result } = await s.turn("Why do the tests fail?");
   assert.deepEqual([status, result, asked, s.git("status", "--porcelain")], ["ok", "It adds.", [], ""]);
 });
 
 scenario("no candidate is run where the edit could not be approved, or is denied", async (s) => {
-  project(s, "def double(n):\n    return n + 2\n", suite("assertEqual(double(4), 8)"));
+  project(s, DOUBLE, suite("assertEqual(double(4), 8)"));
   const { asked } = servePrefill(s, () => undefined, { replies: [block("def double(n):\n    return n * 2")] });
   assert.equal((await s.prompt("The tests fail", "--allow", "bash(python3 -m unittest)")).code, 4);
   s.settings({ check: "python3 -m unittest", security: { allowRules: ["deny write(calc.py)"] } });
@@ -163,7 +169,7 @@ scenario("no candidate is run where the edit could not be approved, or is denied
 });
 
 scenario("the user approves the check once, and the edit once", async (s) => {
-  project(s, "def double(n):\n    return n + 2\n", suite("assertEqual(double(4), 8)"));
+  project(s, DOUBLE, suite("assertEqual(double(4), 8)"));
   servePrefill(s, () => undefined);
   const driver = await s.open({ tier: "ask", attended: true });
   driver.session.subscribe(({ type, data }) => {
@@ -184,6 +190,7 @@ scenario("stopping a search leaves the project as it was, and no copy", async (s
   await driver.session.send({ type: "turn.cancel", data: {} });
   assert.deepEqual([(await ended).status, s.git("status", "--porcelain")], ["interrupted", ""]);
   assert.deepEqual([...Deno.readDirSync(s.env.TMPDIR!)], []);
+  assert.match(notices(driver), /kolk tested \d+ candidates? in `title`/);
 });
 
 scenario("a check that runs the project's own files from anywhere gets attempts in place", async (s) => {
@@ -201,7 +208,7 @@ scenario("a check that runs the project's own files from anywhere gets attempts 
 });
 
 scenario("a check leaves no bytecode that could outlive the next edit", async (s) => {
-  project(s, "def double(n):\n    return n + 2\n", suite("assertEqual(double(4), 8)"));
+  project(s, DOUBLE, suite("assertEqual(double(4), 8)"));
   s.serve([call("edit", { path: "calc.py", old: "n + 2", new: "n * 2" })]);
   assert.equal((await s.turn("Go", { tier: "full-auto" })).check?.state, "green");
   assert.throws(() => Deno.statSync(s.path("__pycache__")), Deno.errors.NotFound);
@@ -209,7 +216,7 @@ scenario("a check leaves no bytecode that could outlive the next edit", async (s
 
 scenario("a test that fails in any copy does not reject the fix", async (s) => {
   const tests = suite("assertEqual(double(4), 8)", "assertTrue(__import__('os').path.exists('.git'))");
-  project(s, "def double(n):\n    return n + 2\n", tests);
+  project(s, DOUBLE, tests);
   servePrefill(s, () => undefined);
   assert.equal((await s.turn("The tests fail")).check?.state, "green");
 });
@@ -219,8 +226,8 @@ scenario("only the failing test runs for a wrong candidate", async (s) => {
   project(s, TITLE, suite("assertEqual(title('ada king'), 'Ada King')", `assertTrue(open('${log}', 'a').write('x'))`));
   servePrefill(s, () => undefined);
   const { check } = await s.turn("The tests fail");
-  // Once as the check, and once traced.
-  assert.deepEqual([check!.candidates! > 2, s.read("../runs")], [true, "xx"]);
+  // As the check, traced, and after the search.
+  assert.deepEqual([check!.candidates! > 2, s.read("../runs")], [true, "xxx"]);
 });
 
 scenario("a model with tools falls back on the search, but not for what it broke itself", async (s) => {
@@ -279,7 +286,7 @@ anyScenario("JavaScript: a fix is borrowed from the file, with linked dependenci
 
 scenario("a fix whose test takes longer to pass than to fail gets a second chance", async (s) => {
   const tests = suite("assertEqual(double(4), 8)\n        __import__('time').sleep(1.5)");
-  project(s, "def double(n):\n    return n + 2\n", tests);
+  project(s, DOUBLE, tests);
   servePrefill(s, () => undefined);
   assert.deepEqual([(await s.turn("The tests fail")).status, s.read("calc.py")], [
     "ok",
@@ -329,3 +336,108 @@ scenario("the search works in the sandbox, and from a folder of the project", as
     " M lib/calc.py\n",
   ]);
 });
+
+scenario("a fix that the user saves during a search, in any file, ends the turn well", async (s) => {
+  project(s, TITLE, TITLE_TEST);
+  const fixes = {
+    "calc.py": TITLE.replace("return ' '.join(words)", TITLE_FIX),
+    "test_calc.py": TITLE_TEST.replace("Ada King", "ada king"),
+  };
+  for (const [path, text] of Object.entries(fixes)) {
+    s.git("checkout", ".");
+    servePrefill(s, () => void (s.read(path) === text || s.write({ [path]: text })));
+    const { status, check, result, files_changed } = await s.turn("The tests fail");
+    assert.deepEqual([status, check?.state, files_changed, s.read(path)], ["ok", "green", [], text]);
+    assert.match(result, /passes now/);
+  }
+});
+
+scenario("a search starts again from what the user has saved meanwhile", async (s) => {
+  project(s, TITLE, TITLE_TEST);
+  without(s, "mutations");
+  const saved = `# Names\n${TITLE}`;
+  servePrefill(s, (_, prefill) => {
+    if (s.read("calc.py") !== saved) s.write({ "calc.py": saved });
+    return atLastLine(prefill) ? [` ${TITLE_FIX}`, "\n"] : undefined;
+  });
+  const { status, driver } = await s.turn("The tests fail");
+  assert.deepEqual([status, s.read("calc.py")], ["ok", saved.replace("return ' '.join(words)", TITLE_FIX)]);
+  assert.match(notices(driver), /calc.py changed during the search/);
+  assert.deepEqual(driver.all("tool.finished").filter(({ name, status }) => name === "edit" && status !== "ok"), []);
+});
+
+scenario("what keeps kolk from changing the faulty file is named, and the model is not blamed", async (s) => {
+  project(s, DOUBLE, suite("assertEqual(double(4), 8)"));
+  const failure = async (cause: RegExp, options = {}) => {
+    servePrefill(s, () => undefined);
+    const { status, reason, driver } = await s.turn("The tests fail", options);
+    assert.equal(status, "failed");
+    for (const text of [reason!, notices(driver)]) assert.match(text, cause);
+    assert.doesNotMatch(reason!, /stronger/);
+  };
+  const check = "python3 -m unittest";
+  s.settings({ check, security: { allowRules: ["deny write(calc.py)"] } });
+  await failure(/calc.py, \w+ edits to it are denied/);
+  s.settings({ check, security: { allowRules: [`allow bash(${check})`] } });
+  await failure(/calc.py, \w+ an edit needs approval/, { tier: "ask" });
+  s.write({ "calc.py": Buffer.from(`# coding: latin-1\n# Caf\xe9\n${DOUBLE}`, "latin1") });
+  await failure(/calc.py, \w+ it is not UTF-8/);
+});
+
+scenario("a fix that the user refuses is reported as refused", async (s) => {
+  project(s, DOUBLE, suite("assertEqual(double(4), 8)"));
+  servePrefill(s, () => undefined);
+  const driver = await s.open({ tier: "ask", attended: true });
+  driver.session.subscribe(({ type, data }) => {
+    if (type !== "permission.requested") return;
+    const decision = data.tool === "edit" ? "deny" : "allow";
+    driver.session.send({ type: "permission.resolve", data: { id: data.id, decision } });
+  });
+  assert.match((await driver.turn("The tests fail")).reason!, /still fails\. The change to calc.py was refused/);
+  assert.equal(driver.all("check.started").length, 1);
+});
+
+scenario("a file that the failing test does not load gets no candidates", async (s) => {
+  project(s, TITLE, TITLE_TEST);
+  s.write({
+    "title.js": "export function title(name) {\n  const words = name.split(' ');\n  return words.join(' ');\n}\n",
+  });
+  servePrefill(s, () => undefined);
+  const { driver } = await s.turn("The tests of title fail, as in title.js");
+  const sites = driver.all("search.progress").map(({ site }) => site).join();
+  assert.deepEqual([sites.includes("calc.py"), sites.includes("title.js")], [true, false]);
+});
+
+scenario("a candidate that has the failing test skipped is no fix", async (s) => {
+  project(s, `from errors import Later\n\n\n${TITLE}`, TITLE_TEST);
+  s.write({ "errors.py": "from unittest import SkipTest as Later\n" });
+  without(s, "mutations");
+  servePrefill(s, (_, prefill) => atLastLine(prefill) ? [" raise Later(name)", "\n"] : undefined);
+  const { status, files_changed, driver } = await s.turn("The tests fail");
+  assert.deepEqual([status, files_changed], ["failed", []]);
+  assert.ok(driver.all("search.progress").some(({ candidate }) => candidate?.code.includes("Later")));
+});
+
+anyScenario("without a check, a file that the model makes up is no fix for a bug", async (s) => {
+  s.repository({ "calc.py": DOUBLE });
+  const invented = block("def solve():\n    return 1", "solution.py", "python");
+  serveGuided(s, [invented, invented, invented, invented], ["change", "bug"]);
+  const { code } = await s.prompt("The tests fail. Fix the bug.", "-P", "full-auto");
+  assert.deepEqual([code, s.git("status", "--porcelain")], [1, ""]);
+  serveGuided(s, [invented], ["change", "new"]);
+  assert.deepEqual((await s.turn("Add a solver")).files_changed, ["solution.py"]);
+});
+
+anyScenario("Jest and Vitest are given the failing test's file and name", async (s) => {
+  const reports = {
+    "jest.js": ["ages › is 18?", "  ● ages › is 18?\n\n      at Object.toBe (test/a.test.js:5:19)\n"],
+    "vitest.mjs": ["test/a.test.js > ages > is 18?", " FAIL  test/a.test.js > ages > is 18?\n ❯ test/a.test.js:5:19\n"],
+  };
+  const selector = new TestSelector(() => ({ TMPDIR: s.root }));
+  for (const [script, [name, output]] of Object.entries(reports)) {
+    s.write({ [script]: "console.log(JSON.stringify(process.argv.slice(2)))" });
+    Object.assign(s.env, selector.select("test", [name], { command: "npm test", output }));
+    const { stdout } = await s.spawn(["node", script, "--ci"]).done;
+    assert.deepEqual(JSON.parse(stdout), ["--ci", "test/a.test.js", "--testNamePattern=(?:is 18\\?)$"]);
+  }
+}, !isInstalled("node"));

@@ -3,6 +3,7 @@ import type { ProjectCode } from "../../context/locate/project_code.ts";
 import type { Ranking, TestCoverage, TestFailure } from "../../context/locate/types.ts";
 import { fenced } from "../../util/text.ts";
 import type { AgentServices } from "../services.ts";
+import type { Turn } from "../turn.ts";
 import type { CheckRun, CheckRunner } from "./check_runner.ts";
 
 /** What is known about a red check, and where its bug may be. */
@@ -22,7 +23,7 @@ export class Diagnoser {
   /** `hints` returns the words of the request, and anything else that points to code. */
   constructor(
     private readonly services: AgentServices,
-    private readonly deps: { runner(): Promise<CheckRunner>; hints(): string; signal: AbortSignal },
+    private readonly deps: { runner(): Promise<CheckRunner>; hints(): string } & Pick<Turn, "signal" | "emit">,
   ) {}
 
   async diagnose(run: CheckRun): Promise<Diagnosis> {
@@ -48,7 +49,8 @@ export class Diagnoser {
       workspace,
       env: await sandbox.environment(),
       run: async (variables, timeout) => {
-        const again = await (await this.deps.runner()).run(check, { variables, timeout });
+        this.deps.emit("search.progress", { site: "for the lines that the failing tests run", tested: 0 });
+        const again = await (await this.deps.runner()).run(check, { variables, timeout, isBaseline: true });
         return typeof again === "string" ? undefined : { exitCode: again.passed ? 0 : 1, text: again.output };
       },
     });

@@ -17,6 +17,8 @@ const APPROVAL_REMEDIES = {
 
 /** Decides when a turn's changes are checked, how often the model is sent back, and whether the work is done. */
 export class Verifier {
+  /** What keeps kolk from changing the file that probably has the bug, in words for the user. */
+  obstacle: string | undefined;
   #suite: CheckSuite | undefined;
   #checked: CheckOutcome | undefined;
   #syntaxError: string | undefined;
@@ -37,7 +39,15 @@ export class Verifier {
     return this.#checked?.reason ??
       (note
         ? `\`${command}\` fails: ${note}. Ask kolk to fix the tests if you want them fixed.`
-        : `\`${command}\` still fails. Give the model a hint with 'kolk -r', or use a stronger one.`);
+        : `\`${command}\` still fails. ${this.advice}`);
+  }
+
+  /** What the user can do about work that has failed. */
+  get advice(): string {
+    const { status, args: { path } = {} } =
+      this.calls.ran.findLast(({ name }) => name === "edit" || name === "write") ?? {};
+    if (status === "refused") return `The change to ${path} was refused. Allow it, or say what to do instead.`;
+    return this.obstacle ?? "Give the model a hint with 'kolk -r', or use a stronger one.";
   }
 
   /** Checks the turn's changes, unless nothing can have changed since the last time. */
@@ -62,6 +72,19 @@ export class Verifier {
   async unfixedFailure(): Promise<CheckRun | undefined> {
     const { run, feedback, reason } = this.#checked ?? {};
     return run && feedback && !reason && await (await this.suite()).failedBefore(run) ? run : undefined;
+  }
+
+  /** Runs a red check again, because someone else may have changed the project. Without a verdict, it stays red. */
+  async runAgain(red: CheckRun): Promise<CheckRun> {
+    const run = await (await this.runner()).run(red.check, { isBaseline: true });
+    if (typeof run === "string") return red;
+    // The turn's own changes may call for other checks too.
+    if (run.passed && this.calls.changed.length) this.#checked = await this.judge(await this.suite());
+    else if (run.passed) {
+      this.#checked = { run, receipt: { state: "green", command: run.command } };
+      this.turn.emit("check.finished", this.#checked.receipt);
+    }
+    return run;
   }
 
   stopRetrying(): void {

@@ -22,7 +22,6 @@ export interface FailedAttempt {
   reverted: boolean;
 }
 
-export const ADVICE = "Give the model a hint with 'kolk -r', or use a stronger one.";
 const REVERTED = "the change that failed it was reverted";
 
 /** Verifies a guided turn, and reverts each attempt that does not improve on the best state so far. */
@@ -48,7 +47,9 @@ export class AttemptVerifier extends Verifier {
     const command = this.lastFailure?.run?.command ?? this.#best?.command;
     if (!this.lastFailure?.reverted) return super.failure;
     const kept = this.calls.changed.length ? ", and kept the changes that made progress" : "";
-    return `No attempt passed \`${command}\`. kolk reverted ${plural(this.#reverted, "attempt")}${kept}. ${ADVICE}`;
+    return `No attempt passed \`${command}\`. kolk reverted ${
+      plural(this.#reverted, "attempt")
+    }${kept}. ${this.advice}`;
   }
 
   get hasUncheckedChanges(): boolean {
@@ -57,6 +58,10 @@ export class AttemptVerifier extends Verifier {
 
   get isGreen(): boolean {
     return this.#best?.passed ?? false;
+  }
+
+  get hasTurnedGreen(): boolean {
+    return this.#wasRedAtStart && this.isGreen;
   }
 
   /** Runs the check before any change, and returns the run if it fails. `near` holds the paths in the request. */
@@ -69,6 +74,12 @@ export class AttemptVerifier extends Verifier {
     this.#wasRedAtStart = !run.passed;
     if (!run.passed) this.lastFailure = { run, isCurrent: true, reverted: false };
     return run.passed ? undefined : run;
+  }
+
+  override async runAgain(red: CheckRun): Promise<CheckRun> {
+    const run = this.#best = await super.runAgain(red);
+    this.lastFailure = run.passed ? undefined : { reverted: false, ...this.lastFailure, run, isCurrent: true };
+    return run;
   }
 
   /** `CodeBlockActions` has already told the model about the syntax error. */

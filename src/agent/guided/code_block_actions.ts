@@ -8,7 +8,7 @@ import type { AgentServices } from "../services.ts";
 import { REMEDIES, type Stall } from "../stalls.ts";
 import type { Turn } from "../turn.ts";
 import type { FollowUp } from "../turn_ending.ts";
-import { ADVICE, AttemptVerifier } from "./attempt_verifier.ts";
+import { AttemptVerifier } from "./attempt_verifier.ts";
 import { GuidedPrompter } from "./guided_prompter.ts";
 import { GuidedSearch } from "./guided_search.ts";
 import { IntentClassifier } from "./intent_classifier.ts";
@@ -53,7 +53,12 @@ export class CodeBlockActions implements ActionFormat {
     this.#savepoint = calls.observer = new Savepoint(tracker, sleep);
     const attempts = this.verifier = new AttemptVerifier(turn, calls, check, this.#savepoint, intent);
     const hints = (): string => `${intent.text}\n${listed(calls.changed)}`.trim();
-    const diagnoser = new Diagnoser(services, { runner: () => attempts.runner(), hints, signal: turn.signal });
+    const diagnoser = new Diagnoser(services, {
+      runner: () => attempts.runner(),
+      hints,
+      signal: turn.signal,
+      emit: turn.emit,
+    });
     this.#prompter = new GuidedPrompter(turn, { intent, source, attempts, files, calls, diagnoser });
     this.#search = new GuidedSearch(turn, services, { model, calls, files, verifier: attempts, diagnoser, intent });
   }
@@ -137,7 +142,7 @@ export class CodeBlockActions implements ActionFormat {
 
   /** Returns why the turn has failed if it made no change for the check to judge, or only part of one. */
   whyNotDone(answer: string): string | undefined {
-    const { lastFailure, failure } = this.verifier;
+    const { lastFailure, failure, advice, hasTurnedGreen } = this.verifier;
     const [objection] = this.#objections;
     if (this.run.calls.changed.length) {
       return objection && !this.verifier.isGreen && !failure
@@ -145,11 +150,11 @@ export class CodeBlockActions implements ActionFormat {
         : undefined;
     }
     if (lastFailure?.reverted) return failure;
-    if (this.#wantsAction === false) return undefined;
-    if (lastFailure?.run) return `Nothing was changed, and \`${lastFailure.run.command}\` still fails. ${ADVICE}`;
+    if (this.#wantsAction === false || hasTurnedGreen) return undefined;
+    if (lastFailure?.run) return `Nothing was changed, and \`${lastFailure.run.command}\` still fails. ${advice}`;
     const asksBack = this.turn.user !== undefined && isQuestion(answer);
     if (asksBack || this.#hasActed() || !(this.#wantsAction || objection)) return undefined;
-    return `Nothing was changed: the model wrote no change that could be applied. ${ADVICE}`;
+    return `Nothing was changed: the model wrote no change that could be applied. ${advice}`;
   }
 
   async #interpret(steps: readonly Step[]): Promise<Pick<Interpretation, "calls" | "texts">> {

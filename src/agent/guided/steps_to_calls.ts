@@ -167,6 +167,7 @@ class PendingEdits {
 
   /** `lines` are the calls of the reply's RUN, READ and SEARCH lines. */
   async finish(lines: readonly RawCall[]): Promise<Interpretation> {
+    await this.#dropInventedFiles();
     const changes = this.#changes();
     // Next to code, a small model often recites the commands from its prompt. A command may also depend on that code.
     const hasFailed = this.#objections.length > 0 || this.#reads.length > 0 ||
@@ -187,6 +188,18 @@ class PendingEdits {
       objections.push(isCommand ? `To run a command, write: RUN command\nTo change a file: ${WRITE_PATH}` : WRITE_PATH);
     }
     return { calls, texts: this.#texts, objections, notices };
+  }
+
+  /** A model that has not found a bug makes up a file to fix, and only a red check would show that to be useless. */
+  async #dropInventedFiles(): Promise<void> {
+    const { intent, files, paths, created, isRed } = this.context;
+    const named = pathsIn(intent.text);
+    const written = [...this.#texts.keys()];
+    const isUnasked = (path: string): boolean => !files.exists(path) && !named.some((name) => isNamed(path, name));
+    if (isRed || created.size || !paths.length || !written.length || !written.every(isUnasked)) return;
+    if (!await intent.reportsBug() || (written.some(isTestFile) && await intent.changesTests())) return;
+    this.#texts.clear();
+    this.#objections.push(`${written[0]} does not exist, so the bug is not there. To find it, write: SEARCH text`);
   }
 
   async #fileFor(block: Block): Promise<string | undefined> {

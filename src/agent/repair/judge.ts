@@ -33,6 +33,7 @@ const SLOW = 1.5;
 const VERY_SLOW = 8;
 const MAX_BROKEN = 3;
 const TIMED_OUT = /\btime(?:d ?)?out\b/i;
+const SKIPPED = /\b\d+ (?:skipped|pending)\b|\bskipped \d+$|\bskipped=\d+|^ *--- SKIP/gm;
 /** Code that does not load fails no test by its name. */
 const DOES_NOT_LOAD = /\[build failed\]|SyntaxError|IndentationError|could not compile|ERROR collecting|error TS\d/;
 
@@ -56,14 +57,30 @@ export class CandidateJudge {
     this.#focus = { before: red, selection: undefined, deadline: 0 };
   }
 
-  /** Returns false unless the check fails in the copy too, and really loads these files from it. */
-  async prepare(paths: readonly string[], tests: readonly string[]): Promise<boolean> {
+  /**
+   * Returns those of `paths` that the failing tests load from the copy, and none unless they fail there too.
+   * `isExecuted` tells the files that they are known to load in the project.
+   */
+  async prepare(
+    paths: readonly string[],
+    isExecuted: (path: string) => boolean,
+    tests: readonly string[],
+  ): Promise<string[]> {
     const { red, scratch } = this;
     const baseline = await this.focusOn(tests, red, []);
-    if (!baseline) return false;
-    const breaking = paths.map((path): Edit => ({ path, start: 0, end: 0, lines: ["<)(> does not parse"] }));
-    const broken = await this.#run(breaking, this.#focus.selection);
-    if (!broken || withoutTimings(broken.output) === withoutTimings(baseline.output)) return false;
+    if (!baseline) return [];
+    // Each group costs a run, in which its files do not parse.
+    const groups = Map.groupBy(paths, (path) => isExecuted(path) || baseline.seconds > SLOW ? "" : path);
+    const loaded: string[] = [];
+    let broken: CheckRun | undefined;
+    for (const group of groups.values()) {
+      const breaking = group.map((path): Edit => ({ path, start: 0, end: 0, lines: ["<)(> does not parse"] }));
+      const run = await this.#run(breaking, this.#focus.selection);
+      if (!run || withoutTimings(run.output) === withoutTimings(baseline.output)) continue;
+      loaded.push(...group);
+      broken ??= run;
+    }
+    if (!broken) return [];
     // A test that never ends says nothing about how long it should take.
     if (TIMED_OUT.test(baseline.output)) this.#setUsualTime(Math.min(baseline.seconds, broken.seconds + 0.2));
     // The first run also filled a compiler's cache.
@@ -71,7 +88,7 @@ export class CandidateJudge {
     if (this.#focus.selection && red.seconds > VERY_SLOW) {
       this.#files = scratch.selector.select("file", tests, red);
     }
-    return true;
+    return loaded;
   }
 
   /** Chooses the tests that are run first, among those that fail in `run`. Returns their own failing run with `edits`. */
@@ -106,6 +123,7 @@ export class CandidateJudge {
     this.seconds += ((run?.seconds ?? this.#focus.deadline) - this.seconds) / 8;
     if (!run) return { kind: "timed out" };
     if (!fixesAny(run, before, selection !== undefined)) return { kind: "failed" };
+    if (selection && skippedIn(run) > skippedIn(before)) return { kind: "failed" };
     for (const test of this.#broken) {
       const again = await this.#run(edits, test, patience);
       if (!again || (!again.passed && namesFailures(again.output))) return { kind: "near miss", run: undefined };
@@ -160,4 +178,9 @@ function fixesAny(run: CheckRun, before: CheckRun, isSelected: boolean): boolean
   const [now, old] = [failureNames(run.output), failureNames(before.output)];
   const hasRunTests = namesFailures(run.output) && !DOES_NOT_LOAD.test(run.output);
   return !isSelected && hasRunTests && namesFailures(before.output) && old.some((name) => !now.includes(name));
+}
+
+/** A test that is skipped no longer fails, but is not fixed. */
+function skippedIn({ output }: CheckRun): number {
+  return output.matchAll(SKIPPED).reduce((sum, [match]) => sum + Number(/\d+/.exec(match)?.[0] ?? 1), 0);
 }

@@ -1,8 +1,8 @@
 import { EFFORT_LIMITS } from "../../config/effort_limits.ts";
+import { spectrumOf } from "../../context/locate/failure/coverage_spectrum.ts";
 import { statIfExists } from "../../platform/files.ts";
 import { completerOf } from "../../providers/completion.ts";
 import type { RawCall } from "../../providers/model.ts";
-import { judge } from "../../safety/judge.ts";
 import { clip } from "../../tools/output.ts";
 import { listed, oneLine } from "../../util/text.ts";
 import { type CheckRun, reportCheck } from "../check/check_runner.ts";
@@ -24,6 +24,7 @@ import { type Fix, RepairSearch } from "./search.ts";
 import { callsFor, describeMiss, offerToKeep, searchReply } from "./search_reply.ts";
 import type { RepairerDeps } from "./services.ts";
 import { describeSite, findSites, type Site } from "./sites.ts";
+import { SourceFiles } from "./source_files.ts";
 
 export interface RepairRequest {
   red: CheckRun;
@@ -35,17 +36,23 @@ export interface RepairRequest {
   reproduction?: Reproduction;
 }
 
+interface SearchResult {
+  found: Fix | undefined;
+  search: RepairSearch;
+}
+
 /** The model's own test may be wrong, so it is worth less of the user's time. */
 const REPRODUCTION_TIME_SHARE = 0.2;
 /** A CPU takes three seconds to read a kilobyte, and the failing tests are quoted too. */
 const FAILURE_BYTES = 500;
 const REQUEST_BYTES = 400;
 const MAX_FIRST_TESTS = 4;
+/** A program may keep rewriting a file. */
+const MAX_RESTARTS = 3;
 
 /** Sets up a repair search for a turn, runs it, and reports its progress. */
 export class Repairer {
-  readonly #lines = new Map<string, readonly string[]>();
-  readonly #editable = new Map<string, Promise<boolean>>();
+  readonly #source: SourceFiles;
   /** The sites that have been looked at, in order. */
   readonly #visited = new Set<string>();
   #sites: Site[] = [];
@@ -54,34 +61,74 @@ export class Repairer {
     private readonly turn: Turn,
     private readonly services: AgentServices,
     private readonly deps: RepairerDeps,
-  ) {}
+    private readonly restarts = 0,
+  ) {
+    this.#source = new SourceFiles(turn, services, deps);
+  }
 
   /**
    * Returns undefined if there is nothing to search, if the check cannot be run in a copy of the project, or if nothing
    * passes a reproduction.
    */
   async repair(request: RepairRequest): Promise<ParsedReply | undefined> {
-    const { turn: { signal, emit }, services, deps: { diagnoser, verifier, files } } = this;
+    const { turn, services, deps, deps: { verifier, files }, restarts } = this;
+    const { red, reproduction } = request;
+    const { found, search } = await this.#searchInCopy(request) ?? {};
+    if (!search) return undefined;
+    const { saved } = this.#source;
+    if (found && !saved.length) {
+      if (found.doubt) {
+        turn.emit("notice", { message: `The best fix may only satisfy the tests, because ${found.doubt}.` });
+      }
+      const test = reproduction && !files.exists(reproduction.file.path)
+        ? await offerToKeep(turn, reproduction.file)
+        : [];
+      return searchReply("", [...await this.#callsFor(found.edits), ...test]);
+    }
+    if (reproduction) return undefined;
+
+    // A search takes minutes, in which the user may have fixed the bug, in any file.
+    const now = await verifier.runAgain(red);
+    if (now.passed) return this.#say(request, `\`${red.command}\` passes now, so the search has changed nothing.`);
+    if (!saved.length) return await this.#reportMiss(request, search);
+    if (restarts === MAX_RESTARTS) return undefined;
+    turn.emit("notice", { message: `${listed(saved)} changed during the search, so it starts again.` });
+    return await new Repairer(turn, services, deps, restarts + 1).repair({ red: now, text: request.text });
+  }
+
+  /** Returns undefined if no search is possible. */
+  async #searchInCopy(request: RepairRequest): Promise<SearchResult | undefined> {
+    const { turn: { signal, emit }, services, deps: { diagnoser, verifier } } = this;
     const { red, reproduction, proposal = new Map<string, string>() } = request;
     const diagnosis = reproduction?.diagnosis ?? await diagnoser.diagnose(red);
-    this.#sites = await findSites(diagnosis, (path) => this.#mayEdit(path));
-    const mayPropose = await Promise.all([...proposal.keys()].map((path) => this.#mayEdit(path)));
-    if (!this.#sites.length || mayPropose.includes(false)) return undefined;
+    const sites = await findSites(diagnosis, this.#source.mayEdit);
+    if (!reproduction) await this.#reportObstacle(diagnosis);
+    const mayPropose = await Promise.all([...proposal.keys()].map(this.#source.mayEdit));
+    if (!sites.length || mayPropose.includes(false)) return undefined;
 
     emit("search.progress", { site: "a copy of the project", tested: 0 });
     const env = await services.shell.sandbox.environment();
     await using scratch = new ScratchProject(services, await verifier.runner(), env);
+    const skip = (why: string): undefined =>
+      reproduction ? undefined : void emit("notice", { message: `kolk cannot search for a fix, because ${why}.` });
+    if (!await scratch.fill(signal)) return skip("the project is too large to copy");
     const judge = new CandidateJudge(scratch, red, reproduction?.check);
-    const paths = [...new Set(this.#sites.map(({ path }) => path))];
+    const paths = [...new Set(sites.map(({ path }) => path))];
+    const executed = spectrumOf(diagnosis.failure.coverage ?? []);
     const tests = reproduction ? [] : testsToRunFirst(request.text, red.output);
-    if (!await scratch.fill(signal) || !await judge.prepare(paths, tests).catch(unlessNoMoreRuns)) return undefined;
-    const { found, search } = await this.#search(request, diagnosis, scratch, judge);
-    if (!found) return reproduction ? undefined : await this.#reportMiss(request, search);
-    if (found.doubt) emit("notice", { message: `The best fix may only satisfy the tests, because ${found.doubt}.` });
-    const test = reproduction && !files.exists(reproduction.file.path)
-      ? await offerToKeep(this.turn, reproduction.file)
-      : [];
-    return searchReply("", [...await this.#callsFor(found.edits), ...test]);
+    const loaded = await judge.prepare(paths, (path) => executed.has(path), tests).catch(unlessNoMoreRuns);
+    if (!loaded?.length) return loaded && skip("the check does not run the same code in a copy of the project");
+    this.#sites = sites.filter(({ path }) => loaded.includes(path));
+    return await this.#search(request, diagnosis, scratch, judge);
+  }
+
+  /** If the likeliest file cannot be changed, a failure is not the model's fault. */
+  async #reportObstacle(diagnosis: Diagnosis): Promise<void> {
+    const [likeliest] = await findSites(diagnosis, () => Promise.resolve(true));
+    const obstacle = likeliest && await this.#source.obstacleTo(likeliest.path);
+    if (!obstacle) return;
+    this.turn.emit("notice", { message: `The search leaves out ${likeliest.path}, because ${obstacle}` });
+    this.deps.verifier.obstacle = `The bug is probably in ${likeliest.path}, but ${obstacle}`;
   }
 
   async #search(
@@ -89,7 +136,7 @@ export class Repairer {
     diagnosis: Diagnosis,
     scratch: ScratchProject,
     judge: CandidateJudge,
-  ): Promise<{ found: Fix | undefined; search: RepairSearch }> {
+  ): Promise<SearchResult> {
     const { turn, turn: { state, signal, overBudget }, services, deps: { model, diagnoser } } = this;
     const { red, proposal, reproduction } = request;
     const seconds = EFFORT_LIMITS[turn.effort].searchSeconds * (reproduction ? REPRODUCTION_TIME_SHARE : 1);
@@ -108,8 +155,8 @@ export class Repairer {
     const search: RepairSearch = new RepairSearch({
       judge,
       schedule,
-      linesOf: this.#linesOf,
-      canApply: (edits) => scratch.canApply(edits, this.#linesOf),
+      linesOf: this.#source.linesOf,
+      canApply: (edits) => scratch.canApply(edits, this.#source.linesOf),
       evidence: {
         tests: quotedTests(diagnosis),
         output: red.output,
@@ -118,12 +165,13 @@ export class Repairer {
           return definition?.kind === "function" ? [definition.first, definition.last] : undefined;
         },
       },
-      // What the user types in the meantime may change the task.
-      secondsLeft: () => state.steering.length || overBudget() ? 0 : (deadline - performance.now()) / 1000,
+      // What the user types or saves in the meantime may change the task.
+      secondsLeft: () =>
+        state.steering.length || this.#source.saved.length || overBudget() ? 0 : (deadline - performance.now()) / 1000,
       refocus: async (run, edits) => {
         if (!await judge.focusOn(testsToRunFirst(request.text, run.output), run, edits)) return undefined;
         const rest = await diagnoser.rank(narrowedTo(run, diagnosis));
-        this.#sites = await findSites(rest, (path) => this.#mayEdit(path));
+        this.#sites = await findSites(rest, this.#source.mayEdit);
         return await writer.stepsFor(this.#sites, reportOn(run, rest), quotedTests(rest));
       },
       refine: (candidate, { output }) => {
@@ -144,7 +192,7 @@ export class Repairer {
     schedule.add(await writer.stepsFor(this.#sites, reportOn(red, diagnosis), quotedTests(diagnosis)));
 
     const proposed = [...proposal ?? []].flatMap(([path, text]) =>
-      editsBetween(path, this.#linesOf(path), text.split("\n"))
+      editsBetween(path, this.#source.linesOf(path), text.split("\n"))
     );
     const first: Candidate[] = proposed.length ? [{ edits: proposed, origin: "reply", chance: 1 }] : [];
     try {
@@ -152,14 +200,16 @@ export class Repairer {
     } finally {
       writer.reportUsage();
       state.candidates += search.tested;
+      if (signal.aborted) turn.emit("notice", { message: describeMiss(search.tested, [...this.#visited], false) });
     }
   }
 
   async #reportMiss(
-    { red, proposal, text: prompt }: RepairRequest,
+    request: RepairRequest,
     { tested, partial }: RepairSearch,
   ): Promise<ParsedReply> {
     const { turn, deps: { verifier } } = this;
+    const { red, text: prompt } = request;
     // Nonsense often makes some tests pass, so it counts only if they are the ones that the user asked about.
     const asked = mentionedAmong(failureNames(red.output), prompt);
     const isProgress = !!partial && asked.length > 0 &&
@@ -167,31 +217,18 @@ export class Repairer {
     const text = describeMiss(tested, [...this.#visited], isProgress);
     if (!turn.state.steering.length) verifier.stopRetrying();
     if (!isProgress) reportCheck(turn, { state: "red", command: red.command });
-    turn.emit("message.delta", { text: proposal ? `\n\n${text}` : text });
-    return searchReply(text, isProgress ? await this.#callsFor(partial.edits) : []);
+    return this.#say(request, text, isProgress ? await this.#callsFor(partial.edits) : []);
+  }
+
+  #say({ proposal }: RepairRequest, text: string, calls: RawCall[] = []): ParsedReply {
+    this.turn.emit("message.delta", { text: proposal ? `\n\n${text}` : text });
+    return searchReply(text, calls);
   }
 
   async #callsFor(edits: readonly Edit[]): Promise<RawCall[]> {
     const { resolver, clock } = this.services;
     await waitForNextSecond(pathsOf(edits).map((path) => statIfExists(resolver.resolve(path))?.mtime), clock.sleep);
-    return callsFor(edits, this.#linesOf);
-  }
-
-  readonly #linesOf = (path: string): readonly string[] =>
-    this.#lines.getOrInsertComputed(path, () => (this.deps.files.text(path) ?? "").split("\n"));
-
-  /** Running a candidate is as good as making the edit, so that must be allowed, or a user must be there to ask. */
-  #mayEdit(path: string): Promise<boolean> {
-    return this.#editable.getOrInsertComputed(path, async () => {
-      const { turn: { user }, services: { resolver, policy }, deps: { calls, files } } = this;
-      const { outcome } = await judge("edit", { kind: "write", path: resolver.resolve(path) }, policy());
-      if (outcome === "deny" || (outcome !== "allow" && !user)) return false;
-      if (!files.exists(path)) return true;
-      this.#linesOf(path);
-      // This is an ordinary call, so hooks can keep a file from the model.
-      const read = await calls.runInternal("read", { path, limit: 1 }, { outputLimit: 1000, emit: () => {} });
-      return read.status === "ok";
-    });
+    return callsFor(edits, this.#source.linesOf);
   }
 
   #siteOf({ edits: [edit] }: Pick<Candidate, "edits">): Site | undefined {

@@ -4,13 +4,13 @@ import { join, relative } from "../../platform/paths.ts";
 import { ProjectCopy } from "../../platform/project_copy.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { usualEnding, withLf } from "../../tools/files/line_endings.ts";
-import { tryOrUndefined } from "../../util/attempt.ts";
 import { type CheckRun, type CheckRunner, relativeTo } from "../check/check_runner.ts";
 import { type Selection, TestSelector } from "../check/coverage/select_tests.ts";
 import type { ProjectCheck } from "../check/project_check.ts";
 import type { AgentServices } from "../services.ts";
 import { isCache, ownPaths } from "../undo/project_scope.ts";
 import { applyEdits, type Edit, type LinesOf, pathsOf } from "./candidate.ts";
+import { utf8TextOf } from "./source_files.ts";
 
 /** The check was refused or skipped, so nothing more can be judged. */
 export class NoMoreRuns extends KolkError {}
@@ -111,9 +111,6 @@ export class ScratchProject implements AsyncDisposable {
   }
 
   #originalOf(path: string): string | undefined {
-    return this.#originals.getOrInsertComputed(path, () => {
-      const bytes = tryOrUndefined(() => Deno.readFileSync(this.services.resolver.resolve(path)));
-      return tryOrUndefined(() => new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes));
-    });
+    return this.#originals.getOrInsertComputed(path, () => utf8TextOf(this.services.resolver.resolve(path)));
   }
 }
