@@ -175,6 +175,8 @@ Deno.test("mutations cover the usual slips in each language, and leave strings a
   const script = ["const a = b === 1 || c, d = e || f, g = h; if (a) throw new Error(d);"];
   const mutants = await mutationsOf({ ...site, path: "a.js", language: "javascript", lines: script }, "");
   assert.deepEqual(mutants.flatMap(({ edits }) => edits[0]!.lines[0]?.match(/\w+ \?\?|= Error/) ?? []), ["e ??"]);
+  const sums = (await mutationsOf({ ...site, lines: ["a = 1 + b"] }, "")).flatMap(({ edits }) => edits[0]!.lines);
+  assert.deepEqual([sums.includes("a = b"), sums.includes("a = 1 * b")], [true, false]);
 });
 
 Deno.test("the schedule takes the best chance per second, given what the server has cached", () => {

@@ -74,9 +74,11 @@ function mutate(node: Node, names: ReadonlyMap<string, number[]>): Mutation[] {
   const found: Mutation[] = [];
   const add = (weight: number, ...texts: string[]): void => void (texts.length && found.push({ node, texts, weight }));
 
-  // The result of an operator is never null, so `??` after one would only disable what follows.
+  // The result of an operator is never null, so `??` after one would only disable what follows. A factor of 1 is idle.
+  const { previousSibling: before, nextSibling: after } = node;
   const isDead = (swap: string): boolean =>
-    swap === "??" && /^(?:binary|unary)_/.test(node.previousSibling?.type ?? "");
+    (swap === "??" && /^(?:binary|unary)_/.test(before?.type ?? "")) ||
+    (swap === "*" && [before?.text, after?.text].includes("1"));
   if (!node.childCount) add(WEIGHT.operator, ...(SWAPS.get(text) ?? []).filter((swap) => !isDead(swap)));
   if (NUMBER.test(type) && /^\d{1,9}$/.test(text)) {
     const value = Number(text);
@@ -90,6 +92,7 @@ function mutate(node: Node, names: ReadonlyMap<string, number[]>): Mutation[] {
     if (!COMMUTES.test(operator.text)) add(WEIGHT.order, swapped(node, left, right));
     if (LOGICAL.test(operator.text)) add(WEIGHT.logic, left.text, right.text);
     if (/^[+-]$/.test(operator.text) && right.text === "1") add(WEIGHT.offByOne, left.text);
+    if (operator.text === "+" && left.text === "1") add(WEIGHT.offByOne, right.text);
   }
   if (/^(?:not_operator|unary_expression)$/.test(type) && /^(?:not\b|!)/.test(text) && parts[0]) {
     add(WEIGHT.logic, parts[0].text);
