@@ -17,7 +17,6 @@ export const FEATURES = [
   "lines",
   "corrections",
   "insertions",
-  "refinements",
   "reproduction",
   "steps",
   "rewrites",

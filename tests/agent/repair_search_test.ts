@@ -64,14 +64,16 @@ scenario("a line whose likeliest statement fails is sampled again", async (s) =>
   assert.deepEqual(asked.filter(({ prefill }) => atLastLine(prefill)).map(({ body }) => body.temperature), [0, 0.9]);
 });
 
-scenario("a guard that breaks another test is corrected with that failure in view", async (s) => {
+scenario("a guard that breaks another test is rejected, and another is tried", async (s) => {
   const calc = "def take(items, count):\n    return items[:count]\n";
   project(s, calc, suite("assertRaises(ValueError, take, [], -1)", "assertEqual(take([1], None), [1])"));
   without(s, "mutations");
-  servePrefill(s, (prompt, prefill) => {
-    if (prefill.endsWith("    if")) return [" count < 0:\n", "        raise ValueError('count')", "\n"];
-    return /NoneType[^]*this line:\nif count < 0/.test(prompt) ? [" if count and count < 0:", "\n"] : undefined;
-  });
+  const conditions = [" count < 0:\n", " count and count < 0:\n"];
+  servePrefill(
+    s,
+    (_, prefill) =>
+      prefill.endsWith("    if") ? [conditions.shift() ?? "", "        raise ValueError('count')", "\n"] : undefined,
+  );
   assert.equal((await s.turn("The tests fail")).status, "ok");
   assert.match(s.read("calc.py")!, /:\n {4}if count and count < 0:\n {8}raise ValueError\('count'\)\n {4}return items/);
 });

@@ -7,11 +7,9 @@ import type { AgentServices } from "../services.ts";
 import { retrying, sideRequest } from "../side_request.ts";
 import type { Turn } from "../turn.ts";
 import { reportUsage } from "../usage.ts";
-import type { Candidate } from "./candidate.ts";
 import { Guesses } from "./guesses.ts";
 import { LineLeads } from "./line_leads.ts";
 import { mutationsOf } from "./mutations.ts";
-import { relativeToOriginal, siteAfter } from "./near_miss.ts";
 import { type Complete, SitePrompts } from "./prompts.ts";
 import { RewriteLeads } from "./rewrite_leads.ts";
 import type { Lead, Schedule, Step } from "./schedule.ts";
@@ -36,7 +34,6 @@ export class CandidateWriter {
   readonly #usage = noUsage();
   readonly #guesses = new Guesses();
   #requestMs = 0;
-  #nearMisses = 0;
 
   constructor(
     private readonly turn: Turn,
@@ -56,16 +53,6 @@ export class CandidateWriter {
     return [...sites.flatMap((site, rank) => this.#leadsFor(site, rank, report)), ...mutations.flat()];
   }
 
-  /** Returns the steps that correct the new lines of a near miss. `report` describes what it breaks. */
-  async refinementsOf(candidate: Candidate, site: Site, report: string): Promise<Step[]> {
-    const { services: { features }, deps: { completer } } = this;
-    const patched = features.has("refinements") ? siteAfter(candidate, site, this.#nearMisses++) : undefined;
-    if (!patched) return [];
-    const leads = completer ? this.#lineLeads(patched, new SitePrompts(patched, report)).corrected() : [];
-    const mutations = features.has("mutations") ? await mutationsOf(patched, report) : [];
-    return [...leads, ...mutations].map((step) => relativeToOriginal(step, patched, site));
-  }
-
   /** A search makes hundreds of short requests, so they are reported as one. */
   reportUsage(): void {
     if (!this.#requestMs) return;
@@ -82,7 +69,7 @@ export class CandidateWriter {
       onVisit(describeSite(site));
       return this.#ask(prompt, temperature, tokens);
     };
-    const lines = this.#lineLeads(site, prompts);
+    const lines = new LineLeads(site, prompts, complete, this.#guesses);
     const leads = !completer ? (rank < MAX_REPLY_SITES && features.has("rewrites") ? rewrites.replies(ask) : []) : [
       ...features.has("lines") ? lines.regenerated() : [],
       ...features.has("corrections") ? lines.corrected() : [],
@@ -93,10 +80,6 @@ export class CandidateWriter {
     ];
     // A rewrite holds the code twice.
     return estimateTokens(prompts.sighted) < model.window / 3 ? leads : [];
-  }
-
-  #lineLeads(site: Site, prompts: SitePrompts): LineLeads {
-    return new LineLeads(site, prompts, (request) => this.#complete(site, request), this.#guesses);
   }
 
   async #complete(site: Site, request: CompletionRequest): Promise<Completion> {

@@ -7,14 +7,8 @@ import { withoutTimings } from "../loop_guard.ts";
 import type { Edit } from "./candidate.ts";
 import type { ScratchProject } from "./scratch_project.ts";
 
-/**
- * With `progress` and `near miss`, a test in focus passes. With a near miss, another test has begun to fail, and
- * `run` is set if that test was not known to.
- */
-export type Verdict =
-  | { kind: "passed" | "failed" | "timed out" }
-  | { kind: "progress"; run: CheckRun }
-  | { kind: "near miss"; run: CheckRun | undefined };
+/** With `progress` and `near miss`, a test in focus passes. With a near miss, another test has begun to fail. */
+export type Verdict = { kind: "passed" | "failed" | "timed out" | "near miss" } | { kind: "progress"; run: CheckRun };
 
 /** The failing tests that are run first. */
 interface Focus {
@@ -113,7 +107,7 @@ export class CandidateJudge {
     const run = await scratch.run({ check, edits });
     if (!run || run.passed) return run ? verdict : { kind: "failed" };
     const before = this.#guardedBefore ??= await scratch.run({ check, edits: [] });
-    return before && compare(run, before) !== "worse" ? verdict : { kind: "near miss", run };
+    return before && compare(run, before) !== "worse" ? verdict : { kind: "near miss" };
   }
 
   async #byRedCheck(edits: readonly Edit[], deadline: number): Promise<Verdict> {
@@ -126,19 +120,19 @@ export class CandidateJudge {
     if (selection && skippedIn(run) > skippedIn(before)) return { kind: "failed" };
     for (const test of this.#broken) {
       const again = await this.#run(edits, test, patience);
-      if (!again || (!again.passed && namesFailures(again.output))) return { kind: "near miss", run: undefined };
+      if (!again || (!again.passed && namesFailures(again.output))) return { kind: "near miss" };
     }
     if (this.#files) {
       const near = await this.#run(edits, this.#files, patience);
       if (!near) return { kind: "failed" };
-      if (!near.passed && await this.#breaksTests(near)) return { kind: "near miss", run: near };
+      if (!near.passed && await this.#breaksTests(near)) return { kind: "near miss" };
     }
     if (selection) run = await this.#run(edits, undefined, patience);
     if (!run || run.passed) return { kind: run ? "passed" : "failed" };
 
     const names = failureNames(run.output);
     if (!names.length) return { kind: "failed" };
-    if (await this.#breaksTests(run)) return { kind: "near miss", run };
+    if (await this.#breaksTests(run)) return { kind: "near miss" };
     const left = names.filter((name) => !this.#copyOnlyFailures?.includes(name));
     if (!left.length) return { kind: "passed" };
     return left.length < failureNames(this.red.output).length ? { kind: "progress", run } : { kind: "failed" };

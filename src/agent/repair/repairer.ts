@@ -174,13 +174,6 @@ export class Repairer {
         this.#sites = await findSites(rest, this.#source.mayEdit);
         return await writer.stepsFor(this.#sites, reportOn(run, rest), quotedTests(rest));
       },
-      refine: (candidate, { output }) => {
-        const site = this.#siteOf(candidate);
-        const broken = `That passes now, but this does not:\n${failingPart(output, FAILURE_BYTES)}`;
-        return site
-          ? writer.refinementsOf(candidate, site, `${reportOn(red, diagnosis)}\n\n${broken}`)
-          : Promise.resolve([]);
-      },
       onResult: (candidate, result) => {
         const site = this.#siteOf(candidate);
         this.#report(site ? describeSite(site) : listed(pathsOf(candidate.edits)), search.tested, {

@@ -25,8 +25,6 @@ export interface SearchDeps {
   secondsLeft(): number;
   /** Turns to the failures that are left in `run`, which `edits` produced, and returns the steps for them. */
   refocus(run: CheckRun, edits: readonly Edit[]): Promise<Step[] | undefined>;
-  /** Returns the steps that correct a near miss, whose failing run is `run`. */
-  refine(candidate: Candidate, run: CheckRun): Promise<Step[]>;
   onResult(candidate: Candidate, result: string): void;
 }
 
@@ -77,7 +75,7 @@ export class RepairSearch {
       const candidate = { ...step, edits };
       const verdict = await this.#test(candidate);
       if (verdict?.kind === "progress") await this.#keepProgress(edits, verdict.run);
-      if (verdict?.kind === "near miss") await this.#learnFrom(candidate, verdict.run);
+      if (verdict?.kind === "near miss") this.#learnFrom(candidate);
       if (verdict?.kind === "timed out" && !step.isSlow) {
         schedule.add([{ ...candidate, isSlow: true, chance: step.chance * SLOW_BUT_RIGHT }]);
       }
@@ -86,18 +84,15 @@ export class RepairSearch {
       const fix = await this.#smallest(candidate);
       const doubt = doubtAbout({ ...step, edits: fix }, linesOf);
       if (!doubt) return { edits: fix };
-      await this.#learnFrom(candidate, undefined);
+      this.#learnFrom(candidate);
       this.#doubtful ??= { edits: fix, doubt, givesUpAt: Math.max(0, secondsLeft() - SECONDS_FOR_BETTER) };
     }
     return undefined;
   }
 
-  /** Whatever makes the failing test pass shows where the bug is. New code from the model is worth correcting too. */
-  async #learnFrom(nearMiss: Candidate, run: CheckRun | undefined): Promise<void> {
-    const { schedule, refine } = this.deps;
-    const [edit] = nearMiss.edits;
-    if (edit) schedule.favor({ path: edit.path, line: edit.start + 1 });
-    if (run && nearMiss.origin !== "mutation") schedule.add(await refine(nearMiss, run));
+  /** Whatever makes the failing test pass shows where the bug is. */
+  #learnFrom({ edits: [edit] }: Candidate): void {
+    if (edit) this.deps.schedule.favor({ path: edit.path, line: edit.start + 1 });
   }
 
   /** Partial progress may be a coincidence, so a candidate is also tried without it. */
