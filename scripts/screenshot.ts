@@ -40,7 +40,9 @@ await exitWith(() =>
       await sleep(TYPING_GUARD_MS);
       await ui.type("\r");
       await ui.shows(/Check: [^]*Ask for a change/, TURN_LIMIT_MS);
-      await Deno.writeTextFile(join(root, "docs", "screenshot.svg"), pictureOf(ui.terminal).replaceAll(env.HOME, "~"));
+      const picture = join(root, "docs", "screenshot.svg");
+      await Deno.writeTextFile(picture, pictureOf(ui.terminal).replaceAll(env.HOME, "~"));
+      await run(Deno.execPath(), ["fmt", "-q", "--config", join(root, "deno.json"), picture]);
       console.log(`${ui.text}\n\nSaved as docs/screenshot.svg.`);
       return 0;
     } finally {
