@@ -75,10 +75,9 @@ function mutate(node: Node, names: ReadonlyMap<string, number[]>): Mutation[] {
   const add = (weight: number, ...texts: string[]): void => void (texts.length && found.push({ node, texts, weight }));
 
   // The result of an operator is never null, so `??` after one would only disable what follows. A factor of 1 is idle.
-  const { previousSibling: before, nextSibling: after } = node;
   const isDead = (swap: string): boolean =>
-    (swap === "??" && /^(?:binary|unary)_/.test(before?.type ?? "")) ||
-    (swap === "*" && [before?.text, after?.text].includes("1"));
+    (swap === "??" && /^(?:binary|unary)_/.test(node.previousSibling?.type ?? "")) ||
+    (swap === "*" && [node.previousSibling?.text, node.nextSibling?.text].includes("1"));
   if (!node.childCount) add(WEIGHT.operator, ...(SWAPS.get(text) ?? []).filter((swap) => !isDead(swap)));
   if (NUMBER.test(type) && /^\d{1,9}$/.test(text)) {
     const value = Number(text);

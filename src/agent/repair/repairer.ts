@@ -1,5 +1,4 @@
 import { EFFORT_LIMITS } from "../../config/effort_limits.ts";
-import { spectrumOf } from "../../context/locate/failure/coverage_spectrum.ts";
 import { statIfExists } from "../../platform/files.ts";
 import { completerOf } from "../../providers/completion.ts";
 import type { RawCall } from "../../providers/model.ts";
@@ -114,9 +113,10 @@ export class Repairer {
     if (!await scratch.fill(signal)) return skip("the project is too large to copy");
     const judge = new CandidateJudge(scratch, red, reproduction?.check);
     const paths = [...new Set(sites.map(({ path }) => path))];
-    const executed = spectrumOf(diagnosis.failure.coverage ?? []);
+    const isExecuted = (path: string): boolean =>
+      diagnosis.failure.coverage?.some(({ passed, executed }) => !passed && executed.has(path)) ?? false;
     const tests = reproduction ? [] : testsToRunFirst(request.text, red.output);
-    const loaded = await judge.prepare(paths, (path) => executed.has(path), tests).catch(unlessNoMoreRuns);
+    const loaded = await judge.prepare(paths, isExecuted, tests).catch(unlessNoMoreRuns);
     if (!loaded?.length) return loaded && skip("the check does not run the same code in a copy of the project");
     this.#sites = sites.filter(({ path }) => loaded.includes(path));
     return await this.#search(request, diagnosis, scratch, judge);
