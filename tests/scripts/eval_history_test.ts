@@ -4,7 +4,7 @@ import { checkOutWithTests } from "../../scripts/eval/history/checkout.ts";
 import { gradeFix } from "../../scripts/eval/history/grade.ts";
 import { mineTasks } from "../../scripts/eval/history/mine.ts";
 import { openRepositories } from "../../scripts/eval/history/repository.ts";
-import { testCommand } from "../../scripts/eval/history/test_command.ts";
+import { testCommands } from "../../scripts/eval/history/test_command.ts";
 import { replaceFolder, Workspace } from "../../scripts/eval/workspace.ts";
 import { evaluate, evalWithoutModel } from "../support/eval.ts";
 import { isInstalled, scenario, scenarioWithPython, type Scratch } from "../support/scratch.ts";
@@ -123,6 +123,25 @@ scenarioWithNode("grading restores the tests, and records what a failed attempt 
   }
 });
 
+for (const isSuiteGreen of [true, false]) {
+  scenarioWithNode(
+    `a fix must not break a suite that is otherwise ${isSuiteGreen ? "green" : "red"}`,
+    async (scratch) => {
+      const others = testsOf(["double", 0, 0], ["half", 0, isSuiteGreen ? 0 : 1])["test/calc.test.js"]!;
+      commit(scratch, "Other tests", { "test/other.test.js": others.replace(/test\("/g, "$&other ") });
+      library(scratch);
+      const { task, workspace } = await firstTask(scratch);
+      assert.equal(task.check, isSuiteGreen ? "node --test" : "node --test test/calc.test.js");
+      for (const [result, expected] of [["10", [false, true]], ["n + n", [true, false]]] as const) {
+        await checkOutWithTests(task, workspace);
+        await workspace.shell(`echo 'exports.double = (n) => ${result};' >>calc.js`);
+        const { pass, leftChanged } = await gradeFix(task, workspace);
+        assert.deepEqual([pass, leftChanged], expected, result);
+      }
+    },
+  );
+}
+
 scenarioWithNode("kolk gets the test command as its check, and an agent with none is told it", async (scratch) => {
   const id = library(scratch);
   const server = scratch.serve(({ body }) => {
@@ -135,10 +154,10 @@ scenarioWithNode("kolk gets the test command as its check, and an agent with non
   const transcript = scratch.read(`out/history/kolk/${id}.1.txt`)!;
   assert.match(
     transcript,
-    /\[kolk's own\] .*node --test test\/calc.test.js[^]*\[diff\][^]*2 \* n[^]*\[true fix\][^]*n \* 2/,
+    /\[kolk's own\] .*node --test[^]*\[diff\][^]*2 \* n[^]*\[true fix\][^]*n \* 2/,
   );
   assert.doesNotMatch(transcript, /Run the tests with/);
-  assert.match(JSON.stringify(server.requests.at(-1)!.body), /Run the tests with: node --test test\/calc.test.js/);
+  assert.match(JSON.stringify(server.requests.at(-1)!.body), /Run the tests with: node --test"/);
 });
 
 scenarioWithNode("--locate reports what kolk's first request shows, for failing tests and issues", async (scratch) => {
@@ -181,7 +200,7 @@ scenarioWithPython("Python tests import the checkout's source, not that of an ed
   const [version] = readdirSync(scratch.path("lib/.venv/lib"));
   scratch.write({ [`lib/.venv/lib/${version}/site-packages/calc.pth`]: `${scratch.path("lib/packages")}\n` });
   const { task } = await firstTask(scratch);
-  assert.deepEqual([task.id, task.check], [id, ".venv/bin/python -B -m unittest test_calc.py"]);
+  assert.deepEqual([task.id, task.check], [id, ".venv/bin/python -B -m unittest"]);
 });
 
 scenario("the test command is narrowed to the changed tests", (scratch) => {
@@ -209,9 +228,12 @@ scenario("the test command is narrowed to the changed tests", (scratch) => {
   for (const [files, command] of cases) {
     replaceFolder(scratch.project, files);
     const tests = Object.keys(files).filter((path) => /^tests?\/|_test/.test(path));
-    assert.equal(testCommand(scratch.project, "source", tests), command);
+    assert.equal(testCommands(scratch.project, "source", tests)?.changed, command);
   }
-  assert.equal(testCommand(scratch.project, "a", ["tests/test_a.py"], "tox -- {tests}"), "tox -- tests/test_a.py");
+  assert.deepEqual(testCommands(scratch.project, "a", ["tests/test_a.py"], "tox -- {tests}"), {
+    changed: "tox -- tests/test_a.py",
+    suite: "tox -- ",
+  });
 });
 
 scenarioWithNode("bad input for --repo gets its cause and a next step", async (scratch) => {

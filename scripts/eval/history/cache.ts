@@ -25,7 +25,10 @@ const fix = z.object({
   tests: z.array(z.string()),
   /** The true fix. */
   patch: z.string(),
+  /** What the agent is given. */
   check: z.string(),
+  /** The whole suite, with the tests that fail even with the true fix. Null if it cannot judge a fix. */
+  suite: z.nullable(z.object({ command: z.string(), failures: z.array(z.string()) })),
   /** The names of the tests that fail without the fix, if kolk knows the runner's format. */
   failures: z.array(z.string()),
 });

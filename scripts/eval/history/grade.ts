@@ -18,7 +18,10 @@ export async function gradeFix(task: HistoryTask | BenchmarkTask, workspace: Wor
       task.set === "history" ? isTest(path) || RUNNER_CONFIG.test(path) : path !== task.source
     );
     const { code, output } = await workspace.shell(task.check);
-    if (code === 0) return { pass: true, diff, output, leftChanged: false, leftWorse: false };
+    if (code === 0) {
+      const broken = task.set === "history" ? await brokenInSuite(task, workspace) : undefined;
+      return { pass: !broken, diff, output: broken ?? output, leftChanged: !!broken, leftWorse: !!broken };
+    }
     const leftChanged = diff !== "";
     const leftWorse = leftChanged && (code === undefined || await hasNewFailures(output, task, workspace));
     return {
@@ -33,6 +36,15 @@ export async function gradeFix(task: HistoryTask | BenchmarkTask, workspace: Wor
     // The agent damaged the repository itself.
     return { pass: false, diff, output: error.message, leftChanged: true, leftWorse: true };
   }
+}
+
+/** Returns the output of the whole suite, if a test fails there that passes with the true fix. */
+async function brokenInSuite({ check, suite }: HistoryTask, workspace: Workspace): Promise<string | undefined> {
+  if (!suite || suite.command === check) return undefined;
+  const { code, output } = await workspace.shell(suite.command);
+  const names = code ? failureNames(output) : [];
+  const holds = code === 0 || (names.length > 0 && names.every((name) => suite.failures.includes(name)));
+  return holds ? undefined : `$ ${suite.command}\n${output}`;
 }
 
 /** Goes by name and not by count, since one syntax error can stand in for every test. */

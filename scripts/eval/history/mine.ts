@@ -8,7 +8,7 @@ import { type Fix, readVerdict, saveVerdict, type Skip, SKIPS } from "./cache.ts
 import { linesOf, needsNewName, splitFix } from "./candidates.ts";
 import { applyFrom, checkOutWithTests } from "./checkout.ts";
 import { commitsOf, patchOf, type Repository } from "./repository.ts";
-import { testCommand } from "./test_command.ts";
+import { testCommands } from "./test_command.ts";
 
 export interface HistoryTask extends Fix {
   id: string;
@@ -26,10 +26,12 @@ export interface Mining {
   retrySkipped?: boolean;
 }
 
-type Candidate = Omit<Fix, "check" | "failures">;
+type Candidate = Omit<Fix, "check" | "suite" | "failures">;
 
 export const DEFAULT_LIMIT = 10;
 const TEST_SECONDS = 60;
+/** A user would make a suite that passes within this time the check. */
+const QUICK_SUITE_SECONDS = 15;
 /** After so many commits in a row whose tests cannot run, the history is too old for the installed dependencies. */
 const MAX_MISSES = 12;
 
@@ -94,8 +96,9 @@ async function verify(
   const skip = (skipped: Skip["skipped"], output = ""): Skip => ({ skipped, output: clip(output) });
   try {
     await checkOutWithTests({ ...candidate, repository }, workspace);
-    const check = testCommand(workspace.project, source, tests, template);
-    if (!check) return skip("undetected");
+    const commands = testCommands(workspace.project, source, tests, template);
+    if (!commands) return skip("undetected");
+    const check = commands.changed;
     const oldSource = Deno.readTextFileSync(join(workspace.project, source));
     const red = await workspace.shell(check, {}, TEST_SECONDS);
     if (!red.code) return skip(red.code === 0 ? "green" : "slow", check);
@@ -103,11 +106,23 @@ async function verify(
     await applyFrom({ ...candidate, repository }, [source], workspace);
     const green = await workspace.shell(check, {}, TEST_SECONDS);
     if (green.code !== 0) return skip(green.code ? "broken" : "slow", `$ ${check}\n${green.output}`);
-    return { ...candidate, check, failures: failureNames(red.output) };
+    return { ...candidate, ...await withSuite(commands, workspace), failures: failureNames(red.output) };
   } catch (error) {
     if (!(error instanceof KolkError)) throw error;
     return skip("unreadable", error.message);
   }
+}
+
+/** Runs the whole suite on the true fix. It cannot judge if it takes too long, or fails without naming a test. */
+async function withSuite(
+  { changed, suite: command }: { changed: string; suite: string },
+  workspace: Workspace,
+): Promise<Pick<Fix, "check" | "suite">> {
+  if (command === changed) return { check: changed, suite: { command, failures: [] } };
+  const { code, output, seconds } = await workspace.shell(command, {}, TEST_SECONDS);
+  const failures = code ? failureNames(output) : [];
+  const isQuick = code === 0 && seconds <= QUICK_SUITE_SECONDS;
+  return { check: isQuick ? command : changed, suite: code === 0 || failures.length ? { command, failures } : null };
 }
 
 function summary({ name }: Repository, count: number, skips: Skip[]): string {

@@ -1,4 +1,4 @@
-// The command that runs a fix's tests, and as few others as its runner allows.
+// The commands that run a fix's tests and the whole suite, without a project's linters and reporters.
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import * as z from "zod/mini";
@@ -20,17 +20,27 @@ const MAX_GO_PATTERN = 300;
 
 const manifest = z.object({ scripts: z.record(z.string(), z.string()) });
 
-/** `template` is the user's own command, in which `{tests}` stands for the changed test files. */
-export function testCommand(root: string, source: string, changed: string[], template?: string): string | undefined {
+/**
+ * `changed` runs as few other tests as its runner allows. `template` is the user's own command, in which `{tests}` stands
+ * for the changed test files.
+ */
+export function testCommands(
+  root: string,
+  source: string,
+  changed: string[],
+  template?: string,
+): { changed: string; suite: string } | undefined {
   const tests = changed.filter((path) => existsSync(join(root, path)) && languageOf(path) && !HELPER.test(path));
-  if (template) return template.replaceAll("{tests}", () => tests.map(argument).join(" "));
-  const [found] = detectChecks(root, [source, ...tests]);
-  if (!found) return undefined;
-  const folder = join(root, found.directory);
-  const files = tests.map((path) => relative(folder, join(root, path)));
-  const { command } = found;
-  const narrowed = forPython(command, files) ?? forGo(command, files, folder) ?? forNode(command, files, folder);
-  return commandLine({ ...found, command: narrowed ?? command, detected: true }, root, root);
+  const [found] = template ? [] : detectChecks(root, [source, ...tests]);
+  const commandFor = (paths: string[]): string => {
+    if (!found) return template!.replaceAll("{tests}", () => paths.map(argument).join(" "));
+    const folder = join(root, found.directory);
+    const files = paths.map((path) => relative(folder, join(root, path)));
+    const { command } = found;
+    const direct = forPython(command, files) ?? forGo(command, files, folder) ?? forNode(command, files, folder);
+    return commandLine({ ...found, command: direct ?? command, detected: true }, root, root);
+  };
+  return template || found ? { changed: commandFor(tests), suite: commandFor([]) } : undefined;
 }
 
 function argument(path: string): string {
