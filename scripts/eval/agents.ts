@@ -15,6 +15,8 @@ export interface Request {
   check?: string | false;
   /** The faulty file, for an agent that does not look for it. */
   source?: string;
+  /** Where the true fix changes the code, each as `path:line`. */
+  faults?: string[];
 }
 
 export interface Agent {
@@ -107,5 +109,17 @@ export function withTries(agent: Agent, count: number): Agent {
     name: `${agent.name}-tries-${count}`,
     launch: ({ prompt, check }, ...setting) =>
       agent.launch({ prompt: prompt === WARM_UP_PROMPT ? prompt : `/tries ${count} ${prompt}`, check }, ...setting),
+  };
+}
+
+/** An agent that is told where the bug is. What it still misses is beyond the model, however well kolk locates. */
+export function withOracle(agent: Agent): Agent {
+  return {
+    ...agent,
+    name: `${agent.name}-oracle`,
+    launch: ({ prompt, faults = [], ...request }, ...setting) => {
+      const hint = faults.length ? ` It is at ${faults.join(" and ")}.` : "";
+      return agent.launch({ ...request, prompt: prompt + hint }, ...setting);
+    },
   };
 }

@@ -6,6 +6,7 @@ import { grade } from "./grade.ts";
 import { checkOutWithTests } from "./history/checkout.ts";
 import { gradeFix } from "./history/grade.ts";
 import type { HistoryTask } from "./history/mine.ts";
+import { faultsOf } from "./locate/shown.ts";
 import { type Limited, runLimited } from "./process.ts";
 import { formatAttempt } from "./report.ts";
 import type { Conditions, Result } from "./results.ts";
@@ -35,7 +36,11 @@ export async function warmUp(agent: Agent, setting: Setting): Promise<void> {
 }
 
 export function requestOf(task: AnyTask): Request {
-  return "check" in task ? { prompt: FIX_PROMPT, check: task.check, source: task.source } : { prompt: task.prompt };
+  if (!("check" in task)) return { prompt: task.prompt };
+  const faults = faultsOf(task.set === "history" ? task.patch : "").flatMap(({ path, lines }) =>
+    lines.map((line) => `${path}:${line + 1}`)
+  );
+  return { prompt: FIX_PROMPT, check: task.check, source: task.source, faults };
 }
 
 export async function attemptTask(

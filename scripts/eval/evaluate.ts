@@ -6,7 +6,7 @@ import { usageError } from "../../src/protocol/errors.ts";
 import { installPeers } from "../bench/peers.ts";
 import { inScratchFolder } from "../build/scratch.ts";
 import { installedModels } from "../model/mod.ts";
-import { type Agent, copyBinary, kolk, pi, withTries } from "./agents.ts";
+import { type Agent, copyBinary, kolk, pi, withOracle, withTries } from "./agents.ts";
 import { aider, installAider } from "./aider.ts";
 import { type AnyTask, attemptTask, warmUp } from "./attempt.ts";
 import { benchmarkTasks } from "./benchmarks.ts";
@@ -92,13 +92,15 @@ function withCheck(tasks: Task[], { project }: Workspace): Task[] {
 async function agentsOf(options: Options, scratch: string): Promise<Agent[]> {
   const { agent: names, binary, baseline, without, tries } = options;
   const peers = join(ROOT, ".local", "peers");
-  const copy = names.some((name) => name === "kolk" || name === "bare") ? await copyBinary(binary, scratch) : "";
+  const copy = names.some((name) => name !== "pi" && name !== "aider") ? await copyBinary(binary, scratch) : "";
   const agents = new Map<string, Agent>();
   for (const name of names) {
     const agent = name === "pi"
       ? pi(await installPeers(peers))
       : name === "aider"
       ? aider(await installAider(join(peers, "aider")))
+      : name === "oracle"
+      ? withOracle(kolk(copy, without))
       : kolk(copy, name === "bare" ? FEATURES : without);
     for (const one of [...tries && name === "kolk" ? [withTries(agent, tries)] : [], agent]) agents.set(one.name, one);
   }

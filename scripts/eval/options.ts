@@ -9,7 +9,7 @@ import { SETS, type TaskSet } from "./tasks.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const DEFAULTS = { window: 16384, timeLimit: 300 };
-const AGENTS = ["kolk", "bare", "pi", "aider"];
+const AGENTS = ["kolk", "bare", "oracle", "pi", "aider"];
 
 const NEEDS_REPO = ["limit", "maxLines", "check", "cache", "retrySkipped", "list", "locate", "issues"];
 const NEEDS_MODEL = ["model", "baseUrl", "local", "agent", "runs", "tries", "report"];
@@ -69,7 +69,12 @@ export function parseOptions(args: string[]): Options {
     .option("--model <name>", "the model; with --local, the best one that is set up by default")
     .option("--base-url <url>", "an OpenAI-compatible server, with KOLK_API_KEY (default: Ollama, at OLLAMA_HOST)")
     .addOption(new Option("--local", "serve the model of `deno task model` with llama-server").conflicts("baseUrl"))
-    .option("--agent <names>", "any of kolk, bare (kolk with no mechanisms), pi and aider", parseAgents, ["kolk"])
+    .option(
+      "--agent <names>",
+      "any of kolk, bare (kolk with no mechanisms), oracle (kolk told the faulty lines), pi and aider",
+      parseAgents,
+      ["kolk"],
+    )
     .option("--without <mechanisms>", "switch these off in kolk", (list) => parseFeatures(list, "--without"), [])
     .addOption(
       new Option("--set <name>", "which built-in tasks").choices([...SETS, "all"]).default("all").conflicts("repo"),
@@ -86,6 +91,7 @@ export function parseOptions(args: string[]): Options {
     .exitOverride(({ exitCode }) => Deno.exit(exitCode === 0 ? 0 : 2));
   const options = command.parse(args, { from: "user" }).opts<Omit<Options, "cache"> & { cache?: string }>();
   if (options.without.length && !options.agent.includes("kolk")) command.error("error: --without needs --agent kolk.");
+  if (options.agent.includes("oracle") && !options.repo.length) command.error("error: --agent oracle needs --repo.");
   const stray = command.options.find((option) =>
     NEEDS_REPO.includes(option.attributeName()) && command.getOptionValueSource(option.attributeName()) === "cli"
   );

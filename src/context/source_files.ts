@@ -1,3 +1,4 @@
+import { changeStamp } from "../platform/files.ts";
 import { existingPath, join } from "../platform/paths.ts";
 import { KolkError } from "../protocol/errors.ts";
 import { mayHoldCredentials } from "../safety/secrets/secret_files.ts";
@@ -51,7 +52,7 @@ export class SourceFiles {
 
   stampOf(path: string): string {
     const info = tryOrUndefined(() => Deno.lstatSync(join(this.#root, path)));
-    return info ? `${info.size} ${info.mtime?.getTime()} ${info.ctime?.getTime()} ${info.ino}` : "gone";
+    return info ? changeStamp(info) : "gone";
   }
 
   /** Whether a rule of this session denies reading the file. Other sessions may have other rules. */

@@ -22,6 +22,11 @@ export function mayExist(path: string): boolean {
   }
 }
 
+/** A text that differs whenever the file has been changed or replaced. */
+export function changeStamp({ size, mtime, ctime, ino }: Deno.FileInfo): string {
+  return `${size} ${mtime?.getTime()} ${ctime?.getTime()} ${ino}`;
+}
+
 export function writeAll(target: { writeSync(bytes: Uint8Array): number }, bytes: Uint8Array): void {
   for (let written = 0; written < bytes.length;) written += target.writeSync(bytes.subarray(written));
 }

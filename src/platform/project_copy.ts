@@ -6,6 +6,8 @@ import { bytesOfTree, mayExist, removeTree } from "./files.ts";
 import { basename, delimiter, dirname, isWithin, join, realPath, relative } from "./paths.ts";
 
 export const DEPENDENCY_FOLDER = /(?:^|\/)(?:node_modules|bower_components|\.?venv|vendor|vendor\/bundle|deps|Pods)$/;
+/** Test runners write to these folders in `node_modules`, so a copy gets its own. */
+const PACKAGE_CACHE = /^\.(?:cache|tmp|vite(?:st|-temp)?)$/;
 /** Larger untracked paths are build output or data, and are not worth copying. */
 const LARGEST_COPY = 100_000_000;
 const FILES_BETWEEN_YIELDS = 200;
@@ -115,7 +117,7 @@ export class ProjectCopy implements AsyncDisposable {
   /** Workspace packages are links into the project, and must point into the copy instead. */
   #linkPackages(source: string, target: string): void {
     Deno.mkdirSync(target);
-    for (const name of namesIn(source)) {
+    for (const name of namesIn(source).filter((name) => !PACKAGE_CACHE.test(name))) {
       const real = realPath(join(source, name));
       const inProject = isWithin(this.root, real) ? relative(this.root, real) : undefined;
       const isSource = inProject !== undefined && !inProject.split("/").includes("node_modules");

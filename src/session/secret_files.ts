@@ -1,3 +1,4 @@
+import { changeStamp } from "../platform/files.ts";
 import { basename, dirname, join, realPath } from "../platform/paths.ts";
 import type { PolicyPaths } from "../safety/policy.ts";
 import { valuesIn } from "../safety/secrets/file_values.ts";
@@ -126,7 +127,7 @@ export class SecretFiles {
 function stampOf(path: string): string | undefined {
   const info = tryOrUndefined(() => Deno.statSync(path));
   if (!info?.isFile || info.size > LARGEST_FILE) return undefined;
-  return `${info.size} ${info.mtime?.getTime()} ${info.ctime?.getTime()} ${info.ino}`;
+  return changeStamp(info);
 }
 
 /** Returns "" for a binary file. PowerShell writes UTF-16. */

@@ -1,6 +1,7 @@
 // The pure decisions of the repair search.
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { compare } from "../../src/agent/check/progress.ts";
 import { applyEdits, codeEditsBetween, editsBetween, fingerprint, repeated } from "../../src/agent/repair/candidate.ts";
 import { mutationsOf } from "../../src/agent/repair/mutations.ts";
 import { Schedule } from "../../src/agent/repair/schedule.ts";
@@ -35,6 +36,49 @@ Deno.test("a fix is repeated on identical lines, unless they are commonplace", (
   const [edits, linesOf] = change(`${line}\n\t${line}`, `fixed()\n\t${line}`);
   assert.deepEqual(applyEdits("f", linesOf(), repeated(edits, linesOf)!), ["fixed()", "\tfixed()"]);
   assert.equal(repeated(...change("return nil\nreturn nil", "return x\nreturn nil")), undefined);
+});
+
+Deno.test("a changed operator is repeated after the same name", () => {
+  const rest = ["while a.expire < now:", "x = b.expire <= now", "y = a.size < now", "z = c.reexpire < now"];
+  const [edits, linesOf] = change(
+    ["if link.expire < t:", ...rest].join("\n"),
+    ["if link.expire <= t:", ...rest].join("\n"),
+  );
+  assert.deepEqual(applyEdits("f", linesOf(), repeated(edits, linesOf)!), [
+    "if link.expire <= t:",
+    "while a.expire <= now:",
+    ...rest.slice(1),
+  ]);
+});
+
+Deno.test("a Go run that a panic cut short is no progress", () => {
+  const run = (output: string) => ({ passed: false, output });
+  const [first, second, panic] = [
+    "--- FAIL: TestA (0.00s)\n",
+    "--- FAIL: TestB (0.00s)\n",
+    "panic: index out of range\n",
+  ];
+  assert.equal(compare(run(first), run(first + second)), "better");
+  assert.equal(compare(run(first + panic), run(first + second)), "worse");
+  assert.equal(compare(run(first + panic), run(first + second + panic)), "same");
+});
+
+Deno.test("statements are moved whole, and no call is borrowed that is there for its effect", async () => {
+  const lines = [
+    "def f(a, b):",
+    "    if not a:",
+    "        return b",
+    "",
+    "    b = abs(a)",
+    "    os.remove(a)",
+    "    return b",
+  ];
+  const suspects = [2, 5, 7].map((line) => ({ line, chance: 0.3 }));
+  const site = { path: "a.py", language: "python", lines, range: [1, 7], openings: [], suspects, chance: 1 };
+  const texts = (await mutationsOf(site as never, "")).map(({ edits }) => applyEdits("a.py", lines, edits).join("\n"));
+  assert.ok(texts.includes([0, 4, 3, 1, 2, 5, 6].map((index) => lines[index]).join("\n")));
+  assert.ok(texts.some((text) => text.endsWith("return abs(b)")));
+  assert.ok(!texts.some((text) => /remove\(b\)$|= os\.remove/.test(text)));
 });
 
 Deno.test("candidates that only satisfy the test are rejected, and ordinary fixes are not", () => {

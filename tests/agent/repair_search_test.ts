@@ -443,3 +443,100 @@ anyScenario("Jest and Vitest are given the failing test's file and name", async 
     assert.deepEqual(JSON.parse(stdout), ["--ci", "test/a.test.js", "--testNamePattern=(?:is 18\\?)$"]);
   }
 }, !isInstalled("node"));
+
+const canConfine = Deno.build.os === "linux" && isInstalled("python3");
+
+anyScenario("a candidate cannot change the project or the home folder", async (s) => {
+  project(s, TITLE, TITLE_TEST);
+  without(s, "mutations");
+  const precious = [s.path("test_calc.py"), `${s.env.HOME}/notes.txt`];
+  Deno.writeTextFileSync(precious[1]!, "notes");
+  const statements = [...precious.map((path) => `__import__('os').remove('${path}')`), TITLE_FIX];
+  servePrefill(s, (_, prefill) => atLastLine(prefill) ? [` ${statements.shift()}`, "\n"] : undefined);
+  const { check, driver } = await s.turn("The tests fail");
+  const tried = driver.all("search.progress").filter(({ candidate }) => candidate?.code.includes("remove("));
+  assert.deepEqual([check?.state, tried.length >= 2], ["green", true]);
+  assert.deepEqual(precious.map((path) => Deno.readTextFileSync(path)), [TITLE_TEST, "notes"]);
+}, !canConfine);
+
+anyScenario("tests that write outside the project get a search only if that folder is allowed", async (s) => {
+  const folder = `${s.env.HOME}/results`;
+  Deno.mkdirSync(folder);
+  project(s, DOUBLE, suite(`assertEqual(open('${folder}/log', 'w').close() or double(4), 8)`));
+  servePrefill(s, () => undefined);
+  const refused = await s.turn("The tests fail");
+  assert.match(notices(refused.driver), /cannot search for a fix, because the tests need files outside.*"writable"/);
+  assert.equal(s.read("calc.py"), DOUBLE);
+  s.settings({ sandbox: { enabled: false, writable: [folder] } });
+  assert.equal((await s.turn("The tests fail")).check?.state, "green");
+}, !canConfine);
+
+scenario("a mutation that only disables a line is no fix, and does not displace the deletion", async (s) => {
+  const calc =
+    "def clean(record, spare):\n    spare['seen'] = True\n    record['name'] = str(record['name']).lower()\n" +
+    "    return record\n";
+  project(s, calc, suite("assertEqual(clean({'name': 'Ada'}, {'name': ''}), {'name': 'Ada'})"));
+  servePrefill(s, () => undefined);
+  const { driver } = await s.turn("The tests fail");
+  const passed = driver.all("search.progress").filter(({ candidate }) => candidate?.result === "passed");
+  assert.ok(passed.some(({ candidate }) => candidate!.code.startsWith("spare['name'] =")));
+  assert.equal(s.read("calc.py"), calc.replace(/ +record\[.*\n/, ""));
+  assert.match(notices(driver), /may only satisfy the tests, because it only removes code/);
+});
+
+scenario(
+  "a change that the tests cannot tell from a constant condition is doubted, unless the model writes it",
+  async (s) => {
+    const calc = "def fee(kind):\n    if kind != 'member':\n        return len(kind)\n    return -len(kind)\n";
+    for (const isWritten of [false, true]) {
+      s.write({ "calc.py": calc, "test_calc.py": suite("assertEqual(fee('member'), 6)") });
+      s.settings({ check: "python3 -m unittest" });
+      servePrefill(
+        s,
+        (_, prefill) => isWritten && prefill.startsWith("Corrected") ? [" if kind == 'member':", "\n"] : undefined,
+      );
+      const { driver } = await s.turn("The tests fail. The bug is at calc.py:2");
+      assert.match(s.read("calc.py")!, /if kind == 'member':/);
+      assert.equal(/pass as well with that code disabled/.test(notices(driver)), !isWritten);
+    }
+  },
+);
+
+scenario(
+  "a check of an argument is copied from another function, and adjusted to the tests that it breaks",
+  async (s) => {
+    const check = "    if count < 0:\n        raise ValueError('count is negative')\n";
+    const calc =
+      `def drop(items, count):\n${check}    return items[count:]\n\n\ndef take(items, count):\n    return items[:count]\n`;
+    project(s, calc, suite("assertRaises(ValueError, take, [], -1)", "assertEqual(take([1], None), [1])"));
+    servePrefill(s, () => undefined);
+    await s.turn("The tests fail");
+    const added = check.replace("if", "if count is not None and");
+    assert.equal(s.read("calc.py"), calc.replace("    return items[:count]", `${added}$&`));
+  },
+);
+
+scenario("a model's guard that is off by one is adjusted", async (s) => {
+  const calc = "def take(items, count):\n    return items[:count]\n";
+  project(s, calc, suite("assertRaises(ValueError, take, [], -1)", "assertEqual(take([1], 0), [])"));
+  servePrefill(
+    s,
+    (_, prefill) =>
+      prefill.endsWith("    if") ? [" count <= 0:\n", "        raise ValueError('count')", "\n"] : undefined,
+  );
+  await s.turn("The tests fail");
+  assert.match(s.read("calc.py")!, /:\n {4}if count < 0:\n {8}raise ValueError\('count'\)\n {4}return items/);
+});
+
+scenario("the search starts at a line that the user names", async (s) => {
+  const calc =
+    "def first(items):\n    return items[1]\n\n\ndef wrap(item):\n    label = str(item)\n    return [label]\n";
+  project(s, calc, suite("assertEqual(first(wrap(1)), 'one')"));
+  const firstLine = async (prompt: string) => {
+    servePrefill(s, () => undefined);
+    const { driver } = await s.turn(prompt);
+    return driver.all("search.progress").find(({ candidate }) => candidate)!.candidate!.line;
+  };
+  assert.equal(await firstLine("The tests fail"), 2);
+  assert.equal(await firstLine("The tests fail. Look at calc.py:6"), 6);
+});

@@ -142,6 +142,17 @@ for (const isSuiteGreen of [true, false]) {
   );
 }
 
+scenarioWithNode("only the oracle is told the faulty line", async (scratch) => {
+  const id = library(scratch);
+  const server = scratch.serve(() => say("Done."));
+  await evaluate(scratch, "--repo", "lib", "--agent", "kolk,oracle", "--without", "search");
+  const prompts = new Set(
+    server.requests.flatMap(({ body }) => JSON.stringify(body).match(/Fix the bug\.(?: It is at [\w.:]+)?/) ?? []),
+  );
+  assert.deepEqual([...prompts], ["Fix the bug.", "Fix the bug. It is at calc.js:2."]);
+  assert.ok(scratch.read(`out/history/kolk-no-search-oracle/${id}.1.txt`));
+});
+
 scenarioWithNode("kolk gets the test command as its check, and an agent with none is told it", async (scratch) => {
   const id = library(scratch);
   const server = scratch.serve(({ body }) => {

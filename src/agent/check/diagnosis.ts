@@ -9,6 +9,8 @@ import type { CheckRun, CheckRunner } from "./check_runner.ts";
 /** What is known about a red check, and where its bug may be. */
 export interface Diagnosis {
   failure: TestFailure;
+  /** What the user has said about it. */
+  hints: string;
   ranking: Ranking;
   /** The code as it was when it was ranked. */
   project: ProjectCode;
@@ -34,9 +36,10 @@ export class Diagnoser {
 
   async rank(failure: TestFailure): Promise<Diagnosis> {
     const locator = this.services.context.codeLocator();
-    const ranking = await locator.rank({ text: this.deps.hints(), failure, signal: this.deps.signal });
+    const hints = this.deps.hints();
+    const ranking = await locator.rank({ text: hints, failure, signal: this.deps.signal });
     const project = locator.projectOf(ranking);
-    return { failure, ranking, project, tests: await failingTests(project, failure) };
+    return { failure, hints, ranking, project, tests: await failingTests(project, failure) };
   }
 
   async #trace({ check, command, output, seconds }: CheckRun): Promise<TestCoverage[] | undefined> {

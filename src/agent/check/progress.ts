@@ -7,6 +7,9 @@ type Result = Pick<CheckRun, "passed" | "output">;
 /** At its usual temperature, a model that is asked again writes the same thing again. */
 export const RETRY_TEMPERATURE = 0.7;
 
+/** Go's runner ends at the first panic. */
+export const CRASH = /^(?:panic|fatal error): /m;
+
 /** How a run compares with the best so far. Undefined stands for a run that timed out. */
 export function compare(run: Result | undefined, best: Result): "better" | "same" | "worse" {
   if (run?.passed) return best.passed ? "same" : "better";
@@ -15,6 +18,8 @@ export function compare(run: Result | undefined, best: Result): "better" | "same
   // Output in an unknown format says only that the check is red.
   if (!now.size) return before.size ? "worse" : "same";
   if (!before.size) return "same";
+  // A crash hides the failures of the tests after it.
+  if (CRASH.test(run.output)) return CRASH.test(best.output) && now.isSubsetOf(before) ? "same" : "worse";
   return !now.isSubsetOf(before) ? "worse" : now.size < before.size ? "better" : "same";
 }
 

@@ -1,6 +1,7 @@
 import { diffArrays } from "diff";
 import { commentLines } from "../../context/locate/units.ts";
 import { indentOf } from "../../tools/edits/splice.ts";
+import type { MutationKind } from "./mutation_kinds.ts";
 
 /** Replaces whole lines of a file as it was when the search began. `start` counts from 0, and `end` is exclusive. */
 export interface Edit {
@@ -21,13 +22,18 @@ export interface Candidate {
   chance: number;
   /** It has timed out once. */
   isSlow?: boolean;
+  kind?: MutationKind;
+  /** Edits that only disable the code that this one changes. If one does as well, the tests do not confirm this one. */
+  controls?: readonly Edit[];
+  /** How many times it has been adjusted after a near miss. */
+  adjustments?: number;
 }
 
 /** Returns the lines of a file before any edit. A file that does not exist has one empty line. */
 export type LinesOf = (path: string) => readonly string[];
 
 const MIN_REPEATED_LENGTH = 25;
-const MAX_REPEATS = 4;
+const MAX_REPEATS = 8;
 
 export function pathsOf(edits: readonly Edit[]): string[] {
   return [...new Set(edits.map(({ path }) => path))];
@@ -96,16 +102,40 @@ export function sizeOf(edits: readonly Edit[], linesOf: LinesOf): number {
   ).reduce((sum, { added, removed, value }) => sum + (added || removed ? value.length : 0), 0);
 }
 
-/** Repeats a one-line fix wherever its file has the same line. Returns undefined if there is no such place. */
+/**
+ * Repeats a one-line fix wherever its file has the same line, or else the same code after the same name. Returns undefined
+ * if there is no such place.
+ */
 export function repeated([edit, another]: readonly Edit[], linesOf: LinesOf): Edit[] | undefined {
-  if (!edit || another || edit.end - edit.start !== 1) return undefined;
+  if (!edit || another || edit.end - edit.start !== 1 || !edit.lines.length) return undefined;
   const lines = linesOf(edit.path);
   const old = lines[edit.start] ?? "";
+  const wherever = (change: (line: string) => string[] | false): Edit[] =>
+    lines.flatMap((line, start) => {
+      const changed = change(line);
+      return changed ? { path: edit.path, start, end: start + 1, lines: changed } : [];
+    });
   // Lines such as `return null` are the same by chance.
-  if (old.trim().length < MIN_REPEATED_LENGTH || edit.lines.length === 0) return undefined;
-  const edits = lines.flatMap((line, start) => {
-    const reindent = (text: string): string => indentOf(line) + text.slice(indentOf(old).length);
-    return line.trim() === old.trim() ? { ...edit, start, end: start + 1, lines: edit.lines.map(reindent) } : [];
-  });
-  return edits.length > 1 && edits.length <= MAX_REPEATS ? edits : undefined;
+  const identical = old.trim().length < MIN_REPEATED_LENGTH
+    ? []
+    : wherever((line) =>
+      line.trim() === old.trim() && edit.lines.map((text) => indentOf(line) + text.slice(indentOf(old).length))
+    );
+  const [from, to] = edit.lines.length === 1 && changeWithName(old, edit.lines[0]!) || [];
+  const pattern = from && new RegExp(`\\b${RegExp.escape(from)}(?=[\\s,;:)]|$)`);
+  const similar = pattern ? wherever((line) => pattern.test(line) && [line.replace(pattern, () => to!)]) : [];
+  return [similar, identical].find(({ length }) => length > 1 && length <= MAX_REPEATS);
+}
+
+/** Returns the old and new text from the last name before the change to the end of the changed token. */
+function changeWithName(before: string, after: string): [string, string] | undefined {
+  const [one, other] = [before, after].map((line): string[] => line.match(/\w+|[<>=!&|]+|[^]/g) ?? []) as [
+    string[],
+    string[],
+  ];
+  const changed = one.flatMap((token, index) => token === other[index] ? [] : index);
+  const [at = 0] = changed;
+  const name = one.findLastIndex((token, index) => index < at && /^[A-Za-z_]\w{2}/.test(token));
+  if (one.length !== other.length || changed.length !== 1 || name < 0) return undefined;
+  return [one.slice(name, at + 1).join(""), other.slice(name, at + 1).join("")];
 }

@@ -1,14 +1,17 @@
 import type { CheckRun } from "../check/check_runner.ts";
 import type { Selection } from "../check/coverage/select_tests.ts";
 import { failureNames, namesFailures } from "../check/failures.ts";
-import { compare } from "../check/progress.ts";
+import { compare, CRASH } from "../check/progress.ts";
 import type { ProjectCheck } from "../check/project_check.ts";
 import { withoutTimings } from "../loop_guard.ts";
 import type { Edit } from "./candidate.ts";
 import type { ScratchProject } from "./scratch_project.ts";
 
 /** With `progress` and `near miss`, a test in focus passes. With a near miss, another test has begun to fail. */
-export type Verdict = { kind: "passed" | "failed" | "timed out" | "near miss" } | { kind: "progress"; run: CheckRun };
+export type Verdict =
+  | { kind: "passed" | "failed" | "timed out" }
+  | { kind: "progress"; run: CheckRun }
+  | { kind: "near miss"; output: string };
 
 /** The failing tests that are run first. */
 interface Focus {
@@ -26,6 +29,11 @@ const SLOW = 1.5;
 /** Before one that takes this many, the failing tests' own files are run too. */
 const VERY_SLOW = 8;
 const MAX_BROKEN = 3;
+const UNUSABLE = {
+  otherCode: "the check does not run the same code in a copy of the project",
+  refused: "the tests need files outside the project, which candidates may not change. " +
+    'To allow a folder, set "sandbox": { "enabled": false, "writable": ["<folder>"] }',
+};
 const TIMED_OUT = /\btime(?:d ?)?out\b/i;
 const SKIPPED = /\b\d+ (?:skipped|pending)\b|\bskipped \d+$|\bskipped=\d+|^ *--- SKIP/gm;
 /** Code that does not load fails no test by its name. */
@@ -52,17 +60,18 @@ export class CandidateJudge {
   }
 
   /**
-   * Returns those of `paths` that the failing tests load from the copy, and none unless they fail there too.
+   * Returns those of `paths` that the failing tests load from the copy, or why the copy cannot judge candidates.
    * `isExecuted` tells the files that they are known to load in the project.
    */
   async prepare(
     paths: readonly string[],
     isExecuted: (path: string) => boolean,
     tests: readonly string[],
-  ): Promise<string[]> {
+  ): Promise<string[] | string> {
     const { red, scratch } = this;
     const baseline = await this.focusOn(tests, red, []);
-    if (!baseline) return [];
+    if (!baseline) return UNUSABLE.otherCode;
+    if (scratch.wasRefused(baseline) && !scratch.wasRefused(red)) return UNUSABLE.refused;
     // Each group costs a run, in which its files do not parse.
     const groups = Map.groupBy(paths, (path) => isExecuted(path) || baseline.seconds > SLOW ? "" : path);
     const loaded: string[] = [];
@@ -74,7 +83,7 @@ export class CandidateJudge {
       loaded.push(...group);
       broken ??= run;
     }
-    if (!broken) return [];
+    if (!broken) return UNUSABLE.otherCode;
     // A test that never ends says nothing about how long it should take.
     if (TIMED_OUT.test(baseline.output)) this.#setUsualTime(Math.min(baseline.seconds, broken.seconds + 0.2));
     // The first run also filled a compiler's cache.
@@ -107,7 +116,7 @@ export class CandidateJudge {
     const run = await scratch.run({ check, edits });
     if (!run || run.passed) return run ? verdict : { kind: "failed" };
     const before = this.#guardedBefore ??= await scratch.run({ check, edits: [] });
-    return before && compare(run, before) !== "worse" ? verdict : { kind: "near miss" };
+    return before && compare(run, before) !== "worse" ? verdict : { kind: "near miss", output: run.output };
   }
 
   async #byRedCheck(edits: readonly Edit[], deadline: number): Promise<Verdict> {
@@ -120,19 +129,22 @@ export class CandidateJudge {
     if (selection && skippedIn(run) > skippedIn(before)) return { kind: "failed" };
     for (const test of this.#broken) {
       const again = await this.#run(edits, test, patience);
-      if (!again || (!again.passed && namesFailures(again.output))) return { kind: "near miss" };
+      if (!again || (!again.passed && namesFailures(again.output))) {
+        return { kind: "near miss", output: again?.output ?? "" };
+      }
     }
     if (this.#files) {
       const near = await this.#run(edits, this.#files, patience);
       if (!near) return { kind: "failed" };
-      if (!near.passed && await this.#breaksTests(near)) return { kind: "near miss" };
+      if (!near.passed && await this.#breaksTests(near)) return { kind: "near miss", output: near.output };
     }
     if (selection) run = await this.#run(edits, undefined, patience);
     if (!run || run.passed) return { kind: run ? "passed" : "failed" };
 
     const names = failureNames(run.output);
     if (!names.length) return { kind: "failed" };
-    if (await this.#breaksTests(run)) return { kind: "near miss" };
+    if (await this.#breaksTests(run)) return { kind: "near miss", output: run.output };
+    if (CRASH.test(run.output) && !CRASH.test(this.red.output)) return { kind: "near miss", output: run.output };
     const left = names.filter((name) => !this.#copyOnlyFailures?.includes(name));
     if (!left.length) return { kind: "passed" };
     return left.length < failureNames(this.red.output).length ? { kind: "progress", run } : { kind: "failed" };
@@ -170,7 +182,7 @@ export class CandidateJudge {
 function fixesAny(run: CheckRun, before: CheckRun, isSelected: boolean): boolean {
   if (compare(run, before) === "better") return true;
   const [now, old] = [failureNames(run.output), failureNames(before.output)];
-  const hasRunTests = namesFailures(run.output) && !DOES_NOT_LOAD.test(run.output);
+  const hasRunTests = namesFailures(run.output) && !DOES_NOT_LOAD.test(run.output) && !CRASH.test(run.output);
   return !isSelected && hasRunTests && namesFailures(before.output) && old.some((name) => !now.includes(name));
 }
 

@@ -16,6 +16,7 @@ import { waitForNextSecond } from "../undo/file_restorer.ts";
 import { type Candidate, type Edit, editsBetween, pathsOf } from "./candidate.ts";
 import { CandidateWriter } from "./candidate_writer.ts";
 import { CandidateJudge } from "./judge.ts";
+import { adjustmentsOf } from "./mutations.ts";
 import type { Reproduction } from "./reproducer.ts";
 import { Schedule } from "./schedule.ts";
 import { NoMoreRuns, ScratchProject } from "./scratch_project.ts";
@@ -100,8 +101,9 @@ export class Repairer {
     const { turn: { signal, emit }, services, deps: { diagnoser, verifier } } = this;
     const { red, reproduction, proposal = new Map<string, string>() } = request;
     const diagnosis = reproduction?.diagnosis ?? await diagnoser.diagnose(red);
-    const sites = await findSites(diagnosis, this.#source.mayEdit);
-    if (!reproduction) await this.#reportObstacle(diagnosis);
+    let likeliest: string | undefined;
+    const sites = await findSites(diagnosis, (path) => (likeliest ??= path, this.#source.mayEdit(path)));
+    if (likeliest && !reproduction) await this.#reportObstacle(likeliest);
     const mayPropose = await Promise.all([...proposal.keys()].map(this.#source.mayEdit));
     if (!sites.length || mayPropose.includes(false)) return undefined;
 
@@ -111,24 +113,24 @@ export class Repairer {
     const skip = (why: string): undefined =>
       reproduction ? undefined : void emit("notice", { message: `kolk cannot search for a fix, because ${why}.` });
     if (!await scratch.fill(signal)) return skip("the project is too large to copy");
+    await scratch.confine();
     const judge = new CandidateJudge(scratch, red, reproduction?.check);
     const paths = [...new Set(sites.map(({ path }) => path))];
     const isExecuted = (path: string): boolean =>
       diagnosis.failure.coverage?.some(({ passed, executed }) => !passed && executed.has(path)) ?? false;
     const tests = reproduction ? [] : testsToRunFirst(request.text, red.output);
     const loaded = await judge.prepare(paths, isExecuted, tests).catch(unlessNoMoreRuns);
-    if (!loaded?.length) return loaded && skip("the check does not run the same code in a copy of the project");
+    if (typeof loaded !== "object") return loaded === undefined ? undefined : skip(loaded);
     this.#sites = sites.filter(({ path }) => loaded.includes(path));
     return await this.#search(request, diagnosis, scratch, judge);
   }
 
   /** If the likeliest file cannot be changed, a failure is not the model's fault. */
-  async #reportObstacle(diagnosis: Diagnosis): Promise<void> {
-    const [likeliest] = await findSites(diagnosis, () => Promise.resolve(true));
-    const obstacle = likeliest && await this.#source.obstacleTo(likeliest.path);
+  async #reportObstacle(path: string): Promise<void> {
+    const obstacle = await this.#source.obstacleTo(path);
     if (!obstacle) return;
-    this.turn.emit("notice", { message: `The search leaves out ${likeliest.path}, because ${obstacle}` });
-    this.deps.verifier.obstacle = `The bug is probably in ${likeliest.path}, but ${obstacle}`;
+    this.turn.emit("notice", { message: `The search leaves out ${path}, because ${obstacle}` });
+    this.deps.verifier.obstacle = `The bug is probably in ${path}, but ${obstacle}`;
   }
 
   async #search(
@@ -173,6 +175,10 @@ export class Repairer {
         const rest = await diagnoser.rank(narrowedTo(run, diagnosis));
         this.#sites = await findSites(rest, this.#source.mayEdit);
         return await writer.stepsFor(this.#sites, reportOn(run, rest), quotedTests(rest));
+      },
+      adjust: async (miss, output) => {
+        const site = this.#siteOf(miss);
+        return site && services.features.has("mutations") ? await adjustmentsOf(miss, site, output) : [];
       },
       onResult: (candidate, result) => {
         const site = this.#siteOf(candidate);

@@ -91,7 +91,13 @@ export class Reproducer {
         red,
         check,
         file,
-        diagnosis: { failure: { output: red.output }, ranking: { ...ranking, regions }, project, tests },
+        diagnosis: {
+          failure: { output: red.output },
+          hints: request,
+          ranking: { ...ranking, regions },
+          project,
+          tests,
+        },
       };
     }
     return undefined;

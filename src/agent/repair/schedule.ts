@@ -28,7 +28,8 @@ const READING_SPEEDUP = 5;
 /** Other leads will use most of a prompt too, so each bears only this share of its cost. */
 const READING_SHARE = 0.5;
 const FAVOR = { factor: 5, lines: 2 };
-const EACH_REPEAT = 0.8;
+/** What each step leaves of the chances of those like it: leads with its topic, or mutations of its kind. */
+const EACH_REPEAT = { lead: 0.8, mutation: 0.97 };
 /** What is assumed before the first request, as if it had been measured. */
 const PRIOR = { seconds: 0.6, tokens: 10 };
 
@@ -62,7 +63,7 @@ export class Schedule {
     let [best, bestRate] = [-1, minimumRate];
     this.#steps.forEach((step, index) => {
       const lead = "edits" in step ? undefined : step;
-      const chance = step.chance * EACH_REPEAT ** (this.#followed.get(lead?.topic) ?? 0) *
+      const chance = step.chance * EACH_REPEAT[lead ? "lead" : "mutation"] ** (this.#followed.get(topicOf(step)) ?? 0) *
         (this.#isFavored(step) ? FAVOR.factor : 1);
       const least = testSeconds + this.#seconds(lead?.tokens ?? 0);
       if (chance / least <= bestRate) return;
@@ -71,7 +72,7 @@ export class Schedule {
       if (rate > bestRate && least + reading < secondsLeft) [best, bestRate] = [index, rate];
     });
     const [step] = best < 0 ? [] : this.#steps.splice(best, 1);
-    const topic = step && "topic" in step ? step.topic : undefined;
+    const topic = step && topicOf(step);
     if (topic) this.#followed.set(topic, (this.#followed.get(topic) ?? 0) + 1);
     return step;
   }
@@ -100,4 +101,8 @@ export class Schedule {
     while (shared < text.length && text[shared] === this.#cached[shared]) shared++;
     return (text.length - shared) / CHARACTERS_PER_TOKEN / READING_SPEEDUP;
   }
+}
+
+function topicOf(step: Step): string | undefined {
+  return "edits" in step ? step.kind : step.topic;
 }

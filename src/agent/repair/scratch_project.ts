@@ -4,6 +4,7 @@ import { join, relative } from "../../platform/paths.ts";
 import { ProjectCopy } from "../../platform/project_copy.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import { usualEnding, withLf } from "../../tools/files/line_endings.ts";
+import type { Sandbox } from "../../tools/shell/sandbox.ts";
 import { type CheckRun, type CheckRunner, relativeTo } from "../check/check_runner.ts";
 import { type Selection, TestSelector } from "../check/coverage/select_tests.ts";
 import type { ProjectCheck } from "../check/project_check.ts";
@@ -34,15 +35,32 @@ export class ScratchProject implements AsyncDisposable {
   readonly #originals = new Map<string, string | undefined>();
   #written: readonly Edit[] = [];
   #modified = 0;
+  #sandbox: Sandbox | undefined;
 
   /** `env` is the environment of commands. */
-  constructor(private readonly services: AgentServices, private readonly runner: CheckRunner, env: Environment) {
+  constructor(
+    private readonly services: AgentServices,
+    private readonly runner: CheckRunner,
+    private env: Environment,
+  ) {
     this.#copy = new ProjectCopy(services.workspace.root, env);
-    this.selector = new TestSelector(() => ({ ...env, ...this.#copy.variables(env) }));
+    this.selector = new TestSelector(() => ({ ...this.env, ...this.#copy.variables(this.env) }));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     await Promise.all([this.#copy[Symbol.asyncDispose](), this.selector.close()]);
+    await this.#sandbox?.close();
+  }
+
+  /** Nobody reads a candidate before it runs, so it may not write outside the copy, if the system can prevent that. */
+  async confine(): Promise<void> {
+    this.#sandbox = await this.services.shell.sandbox.confinedTo(this.#copy.folder);
+    this.env = await this.#sandbox?.environment() ?? this.env;
+  }
+
+  /** Whether a run's output suggests that it needs to write outside the copy. */
+  wasRefused({ output }: CheckRun): boolean {
+    return this.#sandbox?.explain(output) !== undefined;
   }
 
   /** Returns false if the project is too large. A file that the model may not read is linked, and not copied. */
@@ -74,6 +92,7 @@ export class ScratchProject implements AsyncDisposable {
       folder,
       this.#copy.variables(shell.env),
       () => this.runner.run(check, { variables: selection, timeout, isBaseline: true }),
+      this.#sandbox,
     );
     if (run === "timeout") return undefined;
     if (typeof run === "string") throw new NoMoreRuns(run);

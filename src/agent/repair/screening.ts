@@ -1,7 +1,7 @@
 // Passing the tests is not enough. These rules reject candidates that get there without fixing anything.
 import { indentOf } from "../../tools/edits/splice.ts";
 import { applyEdits, type Candidate, type Edit, type LinesOf } from "./candidate.ts";
-import { LEAVES } from "./statements.ts";
+import { LEAVES, RAISES } from "./statements.ts";
 
 export interface Evidence {
   /** The source of the failing tests. */
@@ -32,7 +32,6 @@ const KNOWS_TESTS = /\b(?:pytest|unittest|PYTEST_\w+|SkipTest|NODE_TEST_CONTEXT|
 const CONSTANT_CONDITION =
   /\b(?:if|elif)\s*\(?\s*(?:not |!)?(?:true|false|0|1)\s*\)?\s*[:{]|(?:\band|&&)\s+false\b|(?:\bor|\|\|)\s+true\b|\bif\s*\(?\s*(?:false\s+(?:and|&&)|true\s+(?:or|\|\|))/i;
 const SWALLOWS = /\bexcept(?: (?:Base)?Exception)?\s*:\s*pass\b|\bcatch\s*(?:\(\w*\))?\s*\{\s*\}/;
-const RAISES = /\b(?:raise|throw|assert|panic)\b|\breturn\b.*\b(?:err|Err\w*|errors\.New)\b/;
 const NEXT_BRANCH = /^\s*(?:[})\]]|case\b|default\b|else\b|end\b|#|\/\/|$)/;
 /** A fix may replace some lines by half as many, and remove this many more. */
 const MAX_REMOVED = 3;

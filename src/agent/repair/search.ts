@@ -1,6 +1,6 @@
 import { parserFor } from "../../code/parser.ts";
 import type { CheckRun } from "../check/check_runner.ts";
-import { failingTestNames, failureCount } from "../check/progress.ts";
+import { compare, failingTestNames, failureCount } from "../check/progress.ts";
 import {
   applyEdits,
   type Candidate,
@@ -13,6 +13,7 @@ import {
   sizeOf,
 } from "./candidate.ts";
 import type { CandidateJudge, Verdict } from "./judge.ts";
+import { isArbitrary } from "./mutation_kinds.ts";
 import type { Schedule, Step } from "./schedule.ts";
 import { doubtAbout, type Evidence, objectionTo } from "./screening.ts";
 
@@ -25,6 +26,8 @@ export interface SearchDeps {
   secondsLeft(): number;
   /** Turns to the failures that are left in `run`, which `edits` produced, and returns the steps for them. */
   refocus(run: CheckRun, edits: readonly Edit[]): Promise<Step[] | undefined>;
+  /** Returns small variations of a near miss. `output` is that of the tests that it broke. */
+  adjust(miss: Candidate, output: string): Promise<Candidate[]>;
   onResult(candidate: Candidate, result: string): void;
 }
 
@@ -41,16 +44,19 @@ const MAX_REDUCTIONS = 12;
 /** Nearly every candidate that times out would never end. */
 const SLOW_BUT_RIGHT = 0.01;
 /** How long the search goes on after a doubtful fix. */
-const SECONDS_FOR_BETTER = 25;
+const SECONDS_FOR_BETTER = 40;
+const UNCONFIRMED = "they pass as well with that code disabled";
 
 /** Takes the best step of the schedule again and again, until a candidate passes or nothing is worth trying. */
 export class RepairSearch {
   tested = 0;
   /** The best edits so far that leave some tests failing. */
-  partial: { edits: Edit[]; run: CheckRun } | undefined;
+  partial: Fix & { run: CheckRun } | undefined;
   /** A fix that is used unless a better one is found before so many seconds are left. */
   #doubtful: Fix & { givesUpAt: number } | undefined;
   readonly #seen = new Set<string>();
+  /** Doubtful mutations, which count as new if the model writes them. */
+  readonly #awaitingModel = new Set<string>();
   /** The candidates that were run and failed. After partial progress, one of them may fix what is left. */
   readonly #failed: Candidate[] = [];
 
@@ -70,24 +76,51 @@ export class RepairSearch {
   }
 
   async #try(step: Candidate): Promise<Fix | undefined> {
-    const { schedule, linesOf, secondsLeft } = this.deps;
+    const { schedule, adjust } = this.deps;
     for (const edits of step.isSlow ? [step.edits] : this.#variantsOf(step.edits)) {
       const candidate = { ...step, edits };
       const verdict = await this.#test(candidate);
-      if (verdict?.kind === "progress") await this.#keepProgress(edits, verdict.run);
-      if (verdict?.kind === "near miss") this.#learnFrom(candidate);
+      if (verdict?.kind === "failed") this.#failed.push(step);
       if (verdict?.kind === "timed out" && !step.isSlow) {
         schedule.add([{ ...candidate, isSlow: true, chance: step.chance * SLOW_BUT_RIGHT }]);
       }
-      if (verdict?.kind === "failed") this.#failed.push(step);
-      if (verdict?.kind !== "passed") continue;
-      const fix = await this.#smallest(candidate);
-      const doubt = doubtAbout({ ...step, edits: fix }, linesOf);
-      if (!doubt) return { edits: fix };
-      this.#learnFrom(candidate);
-      this.#doubtful ??= { edits: fix, doubt, givesUpAt: Math.max(0, secondsLeft() - SECONDS_FOR_BETTER) };
+      if (verdict?.kind === "near miss") {
+        this.#learnFrom(candidate);
+        schedule.add(await adjust(candidate, verdict.output));
+      }
+      const fix = (verdict?.kind === "passed" || verdict?.kind === "progress") && await this.#weigh(candidate, verdict);
+      if (fix) return fix;
     }
     return undefined;
+  }
+
+  /** Returns the fix if it is beyond doubt. Otherwise keeps what is worth keeping of a candidate that fixes tests. */
+  async #weigh(candidate: Candidate, verdict: Verdict): Promise<Fix | undefined> {
+    const { linesOf, secondsLeft } = this.deps;
+    const isUnconfirmed = await this.#disablingDoesAsWell(candidate, verdict);
+    const isWorthless = isUnconfirmed && isArbitrary(candidate.kind);
+    const edits = verdict.kind === "passed" && !isWorthless ? await this.#smallest(candidate) : candidate.edits;
+    const inherited = this.partial?.edits.some((edit) => edits.includes(edit)) ? this.partial.doubt : undefined;
+    const doubt = isUnconfirmed ? UNCONFIRMED : doubtAbout({ ...candidate, edits }, linesOf) ?? inherited;
+    if (verdict.kind === "passed" && !doubt) return { edits };
+    if (doubt) this.#learnFrom(candidate);
+    // If the model comes to the same change by itself, it is no coincidence.
+    if (doubt && candidate.origin === "mutation") this.#awaitingModel.add(fingerprint(edits, linesOf));
+    if (isWorthless) return undefined;
+    if (verdict.kind === "progress") await this.#keepProgress({ edits, doubt, run: verdict.run });
+    else this.#doubtful ??= { edits, doubt, givesUpAt: Math.max(0, secondsLeft() - SECONDS_FOR_BETTER) };
+    return undefined;
+  }
+
+  async #disablingDoesAsWell({ edits, controls = [] }: Candidate, verdict: Verdict): Promise<boolean> {
+    for (const control of controls) {
+      const result = await this.deps.judge.judge([...edits.filter((edit) => !overlaps(edit, control)), control]);
+      if (result.kind === "passed") return true;
+      if (result.kind === "progress" && verdict.kind === "progress" && compare(verdict.run, result.run) !== "better") {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Whatever makes the failing test pass shows where the bug is. */
@@ -106,7 +139,8 @@ export class RepairSearch {
     const { deps: { judge, linesOf, canApply, evidence, onResult }, partial } = this;
     const { edits } = candidate;
     const key = fingerprint(edits, linesOf);
-    if (key === "[]" || (this.#seen.has(key) && !candidate.isSlow)) return undefined;
+    const isRetried = candidate.isSlow || (candidate.origin !== "mutation" && this.#awaitingModel.delete(key));
+    if (key === "[]" || (this.#seen.has(key) && !isRetried)) return undefined;
     this.#seen.add(key);
     if (!canApply(edits) || !await parses(edits, linesOf)) return undefined;
     const objection = objectionTo(edits, linesOf, evidence);
@@ -122,12 +156,13 @@ export class RepairSearch {
     return verdict;
   }
 
-  async #keepProgress(edits: Edit[], run: CheckRun): Promise<void> {
+  async #keepProgress(progress: Fix & { run: CheckRun }): Promise<void> {
+    const { edits, run } = progress;
     const { schedule, refocus, linesOf } = this.deps;
     const steps = await refocus(run, edits);
     if (!steps) return;
     const before = failingTestNames((this.partial?.run ?? this.red).output);
-    this.partial = { edits, run };
+    this.partial = progress;
     // When a whole test has been fixed, the rest probably have another cause than the one that the leads are about.
     // So it is when something was only added, such as one of several missing entries.
     if (failingTestNames(run.output).size < before.size || edits.every(({ start, end }) => start === end)) {
@@ -136,7 +171,7 @@ export class RepairSearch {
     }
     const everywhere = repeated(edits, linesOf);
     schedule.add(this.#failed.splice(0).map((one) => ({ ...one, chance: one.chance / 2 })));
-    // The same slip is often made on several identical lines.
+    // The same slip is often made on several lines.
     if (everywhere) schedule.add([{ edits: everywhere, origin: "mutation", chance: 1 }]);
   }
 

@@ -2,12 +2,13 @@
 import { ancestorsOf, type Definition, definitionAt } from "../../code/definitions.ts";
 import { type LanguageName, languageOf } from "../../code/language.ts";
 import { type LineSuspicion, spectrumOf } from "../../context/locate/failure/coverage_spectrum.ts";
-import { isTestCode, readFailure } from "../../context/locate/failure/failed_tests.ts";
+import { isTestCode, linesNamedIn, readFailure } from "../../context/locate/failure/failed_tests.ts";
 import type { ProjectCode } from "../../context/locate/project_code.ts";
 import type { LineRange, Region } from "../../context/locate/types.ts";
 import { commentLines } from "../../context/locate/units.ts";
 import { termsIn } from "../../context/tokenizer.ts";
 import { type Diagnosis, quotedTests } from "../check/diagnosis.ts";
+import { RAISES } from "./statements.ts";
 
 /** A function, a piece of a long one, or some lines between functions. */
 export interface Site {
@@ -34,13 +35,16 @@ const FLATTENING = 0.7;
 /** A call in an assertion, with a callback that takes no arguments. */
 const WRAPPED_CALL =
   /\b(?:assert|expect)[\w.]*[ (](?:not |!)?(?:\w+\.)*(\w+)\([^()]*?(?:lambda\s*:|\(\)\s*=>|func(?:tion)?\s*\(\))\s*\{?\s*(.*)/g;
-const WEIGHT = { notExecuted: 0.03, signature: 0.15, inTraceback: 4, sharedWord: 0.6, declaration: 0.3 };
+const CONDITION = /^[\s}]*(?:if|elif|else if|unless)\b/;
+const WEIGHT = { notExecuted: 0.03, signature: 0.15, inTraceback: 4, named: 50, sharedWord: 0.6, declaration: 0.3 };
 
-/** Returns the likeliest sites first. `mayEdit` says whether a file may be changed. */
+/** Returns the likeliest sites first. `mayEdit` says whether a file may be changed, and is first asked of the likeliest. */
 export async function findSites(diagnosis: Diagnosis, mayEdit: (path: string) => Promise<boolean>): Promise<Site[]> {
-  const { project, ranking, failure } = diagnosis;
+  const { project, ranking, failure, hints } = diagnosis;
   const spectrum = spectrumOf(failure.coverage ?? []);
-  const { frames } = await readFailure(project, failure);
+  const report = await readFailure(project, failure);
+  const { frames } = report;
+  const named = await linesNamedIn(project, hints, report);
   const testCode = quotedTests(diagnosis);
   const words = new Set(termsIn(testCode));
   const helpers = assertionHelpers(testCode, ranking.regions.flatMap(({ definition }) => definition?.name ?? []));
@@ -52,6 +56,7 @@ export async function findSites(diagnosis: Diagnosis, mayEdit: (path: string) =>
     const site = await siteOf(region, project, {
       executed: new Map(spectrum.get(path)?.map((one) => [one.line, one])),
       frames: new Map(frames.filter((frame) => frame.path === path).reverse().map(({ line, depth }) => [line, depth])),
+      named: named.filter((one) => one.path === path).map(({ line }) => line),
       words,
     });
     if (site) sites.push(site);
@@ -80,6 +85,8 @@ interface Evidence {
   executed: Map<number, LineSuspicion>;
   /** By line, how far it is from the point of failure. */
   frames: Map<number, number>;
+  /** The lines that the user points to. */
+  named: readonly number[];
   /** The terms of the failing tests. */
   words: ReadonlySet<string>;
 }
@@ -104,6 +111,20 @@ async function siteOf(region: Region, project: ProjectCode, evidence: Evidence):
     const place = isSignature ? WEIGHT.signature : isInFunction || definition ? 1 : WEIGHT.declaration;
     return place * weightOf(line, lines[line - 1]!, evidence, isTraced && !isSignature);
   });
+  // When an error is raised wrongly, the condition before it is at least as likely to be at fault.
+  code.forEach((line, index) => {
+    if (index && RAISES.test(lines[line - 1]!) && CONDITION.test(lines[code[index - 1]! - 1]!)) {
+      weights[index - 1] = Math.max(weights[index - 1]!, weights[index]!);
+    }
+  });
+  // A named line may be blank, or a closing brace, where something is missing.
+  const meant = new Set(
+    evidence.named.filter((line) => first <= line && line <= last).map((line) =>
+      code.findIndex((other) => other >= line)
+    ),
+  );
+  const highest = Math.max(...weights);
+  for (const index of meant) if (index >= 0) weights[index] = WEIGHT.named * highest;
   const total = weights.reduce((sum, weight) => sum + weight, 0);
   const suspects = code.map((line, index) => ({ line, chance: weights[index]! / total }));
 

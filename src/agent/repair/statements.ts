@@ -8,6 +8,7 @@ const MAX_SKIPPED = 3;
 const STRING = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`/g;
 /** A statement after which the rest of its block does not run. */
 export const LEAVES = /^\s*(?:return|raise|throw|continue|break)\b/;
+export const RAISES = /\b(?:raise|throw|assert|panic)\b|\breturn\b.*\b(?:err|Err\w*|errors\.New)\b/;
 const OPENS_BLOCK = /^\s*(?:\}|(?:if|for|while|switch|func|function|try|do)\b)|(?:\)|=>)\s*\{\s*$/;
 const NEXT_CLAUSE = /^\s*(?:else|elif|except|finally)\b/;
 /** The start of a line that is not code. */

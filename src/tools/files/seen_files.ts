@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { changeStamp } from "../../platform/files.ts";
 import { basename, join, relative } from "../../platform/paths.ts";
 import { KolkError } from "../../protocol/errors.ts";
 import type { EventData } from "../../protocol/events.ts";
@@ -158,7 +159,7 @@ class FileFingerprints {
     if (!info) return MISSING;
     if (!info.isFile || info.size > MAX_WRITTEN_BYTES) return undefined;
     const changedAt = (info.ctime ?? info.mtime)?.getTime() ?? Infinity;
-    const stamp = [info.ino, info.size, info.mtime?.getTime(), changedAt].join();
+    const stamp = changeStamp(info);
     const cached = this.#cache.get(path);
     if (cached?.stamp === stamp) return cached.fingerprint;
     const isSettled = Date.now() - changedAt > SETTLED_MS;

@@ -1,5 +1,6 @@
 import type { Settings } from "../../config/schema.ts";
 import type { Environment } from "../../platform/environment.ts";
+import { isWithin } from "../../platform/paths.ts";
 import type { Spawn } from "../../platform/process_groups.ts";
 import type { Confinement } from "../../platform/sandbox/confinement.ts";
 import type { FileBounds, PolicyPaths } from "../../safety/policy.ts";
@@ -62,6 +63,22 @@ export class Sandbox {
 
   /** Starts a program inside the sandbox, and never falls back to running it unconfined. */
   readonly spawn: Spawn = async (argv, options) => (await this.#open()).spawn(argv, options);
+
+  /**
+   * Returns another sandbox, which is always on, and in which `folder` is writable in place of the project. Returns
+   * undefined if this system cannot confine commands.
+   */
+  async confinedTo(folder: string): Promise<Sandbox | undefined> {
+    const { places, places: { root, home, realPath } } = this;
+    const { writable = [], network } = this.#options;
+    // Many tests name the shared temp folder outright.
+    const shared = this.isOn() || [root, home].some((path) => isWithin(realPath("/tmp"), realPath(path)))
+      ? []
+      : ["/tmp"];
+    const options = { writable: [...writable, ...shared], network: this.isOn() ? network : undefined };
+    const sandbox = new Sandbox(() => true, options, { ...places, root: folder });
+    return await sandbox.verify().then(() => sandbox, async () => void await sandbox.close());
+  }
 
   /** Returns a hint for the model if a failed command's output suggests that the sandbox blocked it. */
   explain(output: string): string | undefined {

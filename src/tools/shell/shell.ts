@@ -58,7 +58,7 @@ export class Shell {
   /** Called when a background job ends by itself. */
   onJobEnd: ((message: string) => void) | undefined;
   #program: string | undefined;
-  #copy: { cwd: string; variables: Environment } | undefined;
+  #copy: { cwd: string; variables: Environment; sandbox?: Sandbox } | undefined;
 
   constructor(
     private readonly workspace: { readonly cwd: string },
@@ -110,14 +110,15 @@ export class Shell {
 
   /** Starts a command whose output the caller reads. */
   startGroup(command: string, variables: Environment = {}): Promise<ProcessGroup> {
-    return this.#startIn((this.#copy ?? this.workspace).cwd, command, { ...this.#copy?.variables, ...variables });
+    const copy = this.#copy;
+    return this.#startIn((copy ?? this.workspace).cwd, command, { ...copy?.variables, ...variables }, copy?.sandbox);
   }
 
-  #startIn(cwd: string, command: string, variables: Environment): Promise<ProcessGroup> {
+  #startIn(cwd: string, command: string, variables: Environment, sandbox = this.sandbox): Promise<ProcessGroup> {
     return this.#groups.start(
       [this.program, "-c", command],
       { cwd, env: { ...this.env, ...variables } },
-      this.sandbox.isOn() ? this.sandbox.spawn : undefined,
+      sandbox.isOn() ? sandbox.spawn : undefined,
     ).catch((error) => {
       throw fileError(`start a command in ${cwd}`, error);
     });
@@ -131,11 +132,20 @@ export class Shell {
     });
   }
 
-  /** During `work`, commands run in a copy of the project. Their text is unchanged, so approvals still apply. */
-  async inCopy<T>(root: string, copy: string, variables: Environment, work: () => Promise<T>): Promise<T> {
+  /**
+   * During `work`, commands run in a copy of the project, and in `sandbox` if there is one. Their text is unchanged, so
+   * approvals still apply.
+   */
+  async inCopy<T>(
+    root: string,
+    copy: string,
+    variables: Environment,
+    work: () => Promise<T>,
+    sandbox?: Sandbox,
+  ): Promise<T> {
     const cwd = join(copy, relative(root, this.workspace.cwd));
     Deno.mkdirSync(cwd, { recursive: true });
-    this.#copy = { cwd, variables: { ...variables, PWD: cwd } };
+    this.#copy = { cwd, variables: { ...variables, PWD: cwd }, sandbox };
     return await work().finally(() => this.#copy = undefined);
   }
 

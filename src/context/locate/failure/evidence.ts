@@ -6,7 +6,7 @@ import type { Ranking, TestCoverage, TestFailure } from "../types.ts";
 import { isContainer } from "../units.ts";
 import { reachableFrom } from "./call_graph.ts";
 import { spectrumOf } from "./coverage_spectrum.ts";
-import { type FailureReport, isTestCode, readFailure } from "./failed_tests.ts";
+import { type FailureReport, isTestCode, linesNamedIn, readFailure } from "./failed_tests.ts";
 import { ImportGraph } from "./import_graph.ts";
 import { noteSharedWords } from "./shared_words.ts";
 import { note, noteLine, type Suspect, SuspectList } from "./suspects.ts";
@@ -15,6 +15,8 @@ import { note, noteLine, type Suspect, SuspectList } from "./suspects.ts";
 const MAX_EXECUTED_FILES = 60;
 const MAX_IMPORTS = 12;
 const MAX_BY_WORDS = 10;
+/** A line that the user points to outweighs any other evidence. */
+const NAMED_LINE = 3;
 
 /** The evidence that comes from the request and the working tree, not from the failure. */
 export interface Hints {
@@ -32,6 +34,12 @@ export async function gatherSuspects(project: ProjectCode, failure: TestFailure,
   await noteCoverage(project, suspects, failure.coverage ?? []);
   await noteCallGraph(project, suspects, report);
   await noteRequest(suspects, context);
+  for (const { path, line } of await linesNamedIn(project, context.text, report)) {
+    for (const suspect of await suspects.within(path, line, line)) {
+      note(suspect, "named", NAMED_LINE);
+      noteLine(suspect, line, NAMED_LINE);
+    }
+  }
   const { all } = suspects;
   noteData(all);
   await noteSharedWords(project, all, report);

@@ -63,6 +63,18 @@ export async function readFailure(project: ProjectCode, { output }: TestFailure)
   return { tests: innermost.slice(0, MAX_TESTS), frames, message: lines.join("\n") };
 }
 
+/** The lines of source code that the request names, as in `cart.py:12`. Those of a pasted failure do not count. */
+export async function linesNamedIn(
+  project: ProjectCode,
+  request: string,
+  { frames }: FailureReport,
+): Promise<ProjectFrame[]> {
+  const named = (await projectFrames(project, request.split(/\r?\n/))).filter(({ path }) => !isTestCode(path));
+  const isPasted = ({ path, line }: ProjectFrame): boolean =>
+    named.length > 1 && frames.some((frame) => frame.path === path && frame.line === line);
+  return named.every(isPasted) ? [] : named;
+}
+
 /** Rust keeps its unit tests in the source file. */
 export function isTestCode(path: string, definition?: Definition): boolean {
   if (isTestFile(path)) return true;

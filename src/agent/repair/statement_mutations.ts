@@ -1,0 +1,132 @@
+// Mutations of whole statements: deleted, moved, or copied from the start of another function.
+import type { Node } from "web-tree-sitter";
+import { termsIn } from "../../context/tokenizer.ts";
+import { indentOf } from "../../tools/edits/splice.ts";
+import type { Candidate, Edit } from "./candidate.ts";
+import { type MutationKind, shareOf } from "./mutation_kinds.ts";
+import type { Site, SuspectLine } from "./sites.ts";
+import { LEAVES } from "./statements.ts";
+import { isStatement, isVariable, nodesIn, statementsOf } from "./syntax_nodes.ts";
+
+const FUNCTION = /^(?:function|method)_(?:definition|declaration|item|expression)$|^(?:arrow_function|method)$/;
+const DECLARATION = /declaration|definition/;
+/** A statement moves past at most this many others, and this many lines. */
+const MAX_MOVE = { statements: 2, lines: 25 };
+/** How many statements at the start of a function count as its opening, and how many are tried. */
+const OPENING = { statements: 2, tried: 4 };
+const MAX_STATEMENT_LINES = 4;
+
+/** `root` is the tree of the site's file, and `report` describes the failure. */
+export function statementMutations(site: Site, root: Node, report: string): Candidate[] {
+  const { path, suspects, openings, range: [first, last] } = site;
+  const statements = nodesIn(root, first - 1, last - 1).filter(isStatement);
+  const at = (line: number): Node | undefined => statements.find(({ startPosition }) => startPosition.row === line - 1);
+  const deletion = (line: number): Edit => ({ path, start: line - 1, end: line, lines: [] });
+  const candidates = (kind: MutationKind, { line, chance }: SuspectLine, edits: Edit[]): Candidate[] =>
+    edits.map((edit, rank) => ({
+      edits: [edit],
+      origin: "mutation",
+      chance: chance * shareOf(kind, 1, edits.length, rank),
+      kind,
+      controls: kind === "move" ? [deletion(line)] : [],
+    }));
+  return [
+    ...suspects.flatMap((suspect) => [
+      ...candidates("deletion", suspect, [deletion(suspect.line)]),
+      ...candidates("move", suspect, movesOf(at(suspect.line), site)),
+    ]),
+    ...openings.flatMap((opening) => candidates("opening", opening, openingsFor(at(opening.line), site, root, report))),
+  ];
+}
+
+/** Moves a short statement up or down in its block, the shortest way first. */
+function movesOf(statement: Node | undefined, { path, lines }: Site): Edit[] {
+  if (!statement?.parent || LEAVES.test(statement.text) || lengthOf(statement) > MAX_STATEMENT_LINES) return [];
+  const [from, to] = [statement.startPosition.row, statement.endPosition.row + 1];
+  const own = lines.slice(from, to);
+  const block = statementsOf(statement.parent);
+  const index = block.findIndex(({ id }) => id === statement.id);
+  const moves = Array.from({ length: MAX_MOVE.statements }, (_, step): Edit[] => {
+    const [above, below] = [block[index - step - 1], block[index + step + 1]];
+    const [start, end] = [above?.startPosition.row ?? from, below ? below.endPosition.row + 1 : to];
+    const down = { path, start: from, end, lines: swapped(own, lines.slice(to, end)) };
+    const up = { path, start, end: to, lines: swapped(lines.slice(start, from), own) };
+    return below && LEAVES.test(below.text) ? [up] : [down, up];
+  });
+  return moves.flat().filter(({ lines: { length } }) => length > own.length && length <= MAX_MOVE.lines);
+}
+
+/** The blank lines between the two parts stay between them. */
+function swapped(upper: readonly string[], lower: readonly string[]): string[] {
+  const [end, start] = [upper.findLastIndex((line) => line.trim()) + 1, lower.findIndex((line) => line.trim())];
+  return [...lower.slice(start), ...upper.slice(end), ...lower.slice(0, start), ...upper.slice(0, end)];
+}
+
+function lengthOf({ startPosition, endPosition }: Node): number {
+  return endPosition.row - startPosition.row + 1;
+}
+
+/**
+ * Functions in one file tend to check and prepare their arguments alike, and one of them may have been left out. Returns
+ * the insertions before `first`, the first statement of a function, that use only the function's own arguments.
+ */
+function openingsFor(first: Node | undefined, { path, lines }: Site, root: Node, report: string): Edit[] {
+  const owner = first && functionAround(first);
+  if (!first || !owner) return [];
+  const { row } = first.startPosition;
+  const indent = indentOf(lines[row]!);
+  const usable = root.descendantsOfType(owner.type).flatMap((other) => openingOf(other, owner))
+    .map(({ startPosition: from, endPosition: to }) =>
+      lines.slice(from.row, to.row + 1).map((line) => indent + line.slice(from.column)).join("\n")
+    ).filter((text) => !owner.text.includes(text.trim()));
+
+  const words = new Set(termsIn(report));
+  const score = (text: string, uses: number): number => {
+    const terms = termsIn(text);
+    return Math.sqrt(uses) * (0.2 + terms.filter((term) => words.has(term)).length / (terms.length + 1));
+  };
+  return [...Map.groupBy(usable, (text) => text)]
+    // Any other statement that only one function starts with is that function's own work.
+    .filter(([text, { length }]) => length > 1 || /^\s*if\b/.test(text)).map(([text, { length }]) => ({
+      text,
+      score: score(text, length),
+    }))
+    .sort((a, b) => b.score - a.score).slice(0, OPENING.tried)
+    .map(({ text }) => ({ path, start: row, end: row, lines: text.split("\n") }));
+}
+
+/** The first statements of `other` that would make sense at the start of `owner`. */
+function openingOf(other: Node, owner: Node): Node[] {
+  const body = other.childForFieldName("body");
+  const own = parametersOf(owner);
+  let theirs = parametersOf(other);
+  return (body ? statementsOf(body) : []).slice(0, OPENING.statements).filter((statement) => {
+    const { type, text } = statement;
+    const variables = variablesIn(statement);
+    const used = variables.intersection(theirs);
+    theirs = theirs.union(variables);
+    if (DECLARATION.test(type) || LEAVES.test(text) || lengthOf(statement) > MAX_STATEMENT_LINES) return false;
+    if (/\breturn\b/.test(text) && resultOf(other) !== resultOf(owner)) return false;
+    // A new variable that nothing reads has no effect.
+    const assigned = /^(\w+)[\w, ]*=/.exec(text)?.[1];
+    return used.size > 0 && used.isSubsetOf(own) && (!assigned || own.has(assigned));
+  });
+}
+
+function functionAround({ parent }: Node): Node | undefined {
+  return !parent ? undefined : FUNCTION.test(parent.type) ? parent : functionAround(parent);
+}
+
+/** With Go's receiver. */
+function parametersOf(definition: Node): Set<string> {
+  const lists = ["receiver", "parameters"].flatMap((field) => definition.childForFieldName(field) ?? []);
+  return new Set(lists.flatMap((list) => list.descendantsOfType("identifier")).map(({ text }) => text));
+}
+
+function resultOf(definition: Node): string | undefined {
+  return (definition.childForFieldName("result") ?? definition.childForFieldName("return_type"))?.text;
+}
+
+function variablesIn(node: Node): Set<string> {
+  return new Set(node.descendantsOfType("identifier").filter(isVariable).map(({ text }) => text));
+}
