@@ -8,7 +8,6 @@ export const SHARES = {
   logic: 0.025,
   deletion: 0.02,
   opening: 0.1,
-  move: 0.03,
   name: 0.045,
   member: 0.03,
   call: 0.025,
@@ -19,7 +18,7 @@ export const SHARES = {
 
 export type MutationKind = keyof typeof SHARES;
 
-const ARBITRARY: readonly MutationKind[] = ["move", "name", "member", "call", "condition", "presence", "fallback"];
+const ARBITRARY: readonly MutationKind[] = ["constant", "name", "member", "call", "condition", "presence", "fallback"];
 
 /** These kinds have so many forms that one of them can disable almost any line without seeming to. */
 export function isArbitrary(kind: MutationKind | undefined): boolean {

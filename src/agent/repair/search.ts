@@ -108,7 +108,10 @@ export class RepairSearch {
     if (doubt && candidate.origin === "mutation") this.#awaitingModel.add(fingerprint(edits, linesOf));
     if (isWorthless) return undefined;
     if (verdict.kind === "progress") await this.#keepProgress({ edits, doubt, run: verdict.run });
-    else this.#doubtful ??= { edits, doubt, givesUpAt: Math.max(0, secondsLeft() - SECONDS_FOR_BETTER) };
+    else if (!this.#doubtful || (this.#doubtful.doubt === UNCONFIRMED && !isUnconfirmed)) {
+      const { givesUpAt = Math.max(0, secondsLeft() - SECONDS_FOR_BETTER) } = this.#doubtful ?? {};
+      this.#doubtful = { edits, doubt, givesUpAt };
+    }
     return undefined;
   }
 

@@ -1,4 +1,4 @@
-// Mutations of whole statements: deleted, moved, or copied from the start of another function.
+// Mutations of whole statements: deleted, or copied from the start of another function.
 import type { Node } from "web-tree-sitter";
 import { termsIn } from "../../context/tokenizer.ts";
 import { indentOf } from "../../tools/edits/splice.ts";
@@ -10,11 +10,8 @@ import { isStatement, isVariable, nodesIn, statementsOf } from "./syntax_nodes.t
 
 const FUNCTION = /^(?:function|method)_(?:definition|declaration|item|expression)$|^(?:arrow_function|method)$/;
 const DECLARATION = /declaration|definition/;
-/** A statement moves past at most this many others, and this many lines. */
-const MAX_MOVE = { statements: 2, lines: 25 };
-/** How many statements at the start of a function count as its opening, and how many are tried. */
-const OPENING = { statements: 2, tried: 4 };
-const MAX_STATEMENT_LINES = 4;
+/** How many statements at the start of a function count as its opening, how long one may be, and how many are tried. */
+const OPENING = { statements: 2, lines: 4, tried: 4 };
 
 /** `root` is the tree of the site's file, and `report` describes the failure. */
 export function statementMutations(site: Site, root: Node, report: string): Candidate[] {
@@ -22,48 +19,17 @@ export function statementMutations(site: Site, root: Node, report: string): Cand
   const statements = nodesIn(root, first - 1, last - 1).filter(isStatement);
   const at = (line: number): Node | undefined => statements.find(({ startPosition }) => startPosition.row === line - 1);
   const deletion = (line: number): Edit => ({ path, start: line - 1, end: line, lines: [] });
-  const candidates = (kind: MutationKind, { line, chance }: SuspectLine, edits: Edit[]): Candidate[] =>
+  const candidates = (kind: MutationKind, { chance }: SuspectLine, edits: Edit[]): Candidate[] =>
     edits.map((edit, rank) => ({
       edits: [edit],
       origin: "mutation",
       chance: chance * shareOf(kind, 1, edits.length, rank),
       kind,
-      controls: kind === "move" ? [deletion(line)] : [],
     }));
   return [
-    ...suspects.flatMap((suspect) => [
-      ...candidates("deletion", suspect, [deletion(suspect.line)]),
-      ...candidates("move", suspect, movesOf(at(suspect.line), site)),
-    ]),
+    ...suspects.flatMap((suspect) => candidates("deletion", suspect, [deletion(suspect.line)])),
     ...openings.flatMap((opening) => candidates("opening", opening, openingsFor(at(opening.line), site, root, report))),
   ];
-}
-
-/** Moves a short statement up or down in its block, the shortest way first. */
-function movesOf(statement: Node | undefined, { path, lines }: Site): Edit[] {
-  if (!statement?.parent || LEAVES.test(statement.text) || lengthOf(statement) > MAX_STATEMENT_LINES) return [];
-  const [from, to] = [statement.startPosition.row, statement.endPosition.row + 1];
-  const own = lines.slice(from, to);
-  const block = statementsOf(statement.parent);
-  const index = block.findIndex(({ id }) => id === statement.id);
-  const moves = Array.from({ length: MAX_MOVE.statements }, (_, step): Edit[] => {
-    const [above, below] = [block[index - step - 1], block[index + step + 1]];
-    const [start, end] = [above?.startPosition.row ?? from, below ? below.endPosition.row + 1 : to];
-    const down = { path, start: from, end, lines: swapped(own, lines.slice(to, end)) };
-    const up = { path, start, end: to, lines: swapped(lines.slice(start, from), own) };
-    return below && LEAVES.test(below.text) ? [up] : [down, up];
-  });
-  return moves.flat().filter(({ lines: { length } }) => length > own.length && length <= MAX_MOVE.lines);
-}
-
-/** The blank lines between the two parts stay between them. */
-function swapped(upper: readonly string[], lower: readonly string[]): string[] {
-  const [end, start] = [upper.findLastIndex((line) => line.trim()) + 1, lower.findIndex((line) => line.trim())];
-  return [...lower.slice(start), ...upper.slice(end), ...lower.slice(0, start), ...upper.slice(0, end)];
-}
-
-function lengthOf({ startPosition, endPosition }: Node): number {
-  return endPosition.row - startPosition.row + 1;
 }
 
 /**
@@ -105,7 +71,7 @@ function openingOf(other: Node, owner: Node): Node[] {
     const variables = variablesIn(statement);
     const used = variables.intersection(theirs);
     theirs = theirs.union(variables);
-    if (DECLARATION.test(type) || LEAVES.test(text) || lengthOf(statement) > MAX_STATEMENT_LINES) return false;
+    if (DECLARATION.test(type) || LEAVES.test(text) || text.split("\n").length > OPENING.lines) return false;
     if (/\breturn\b/.test(text) && resultOf(other) !== resultOf(owner)) return false;
     // A new variable that nothing reads has no effect.
     const assigned = /^(\w+)[\w, ]*=/.exec(text)?.[1];
