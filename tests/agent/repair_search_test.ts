@@ -528,15 +528,34 @@ scenario("a model's guard that is off by one is adjusted", async (s) => {
   assert.match(s.read("calc.py")!, /:\n {4}if count < 0:\n {8}raise ValueError\('count'\)\n {4}return items/);
 });
 
-scenario("the search starts at a line that the user names", async (s) => {
+scenario("the search starts at a line that the user names, and goes on if the bug is elsewhere", async (s) => {
   const calc =
     "def first(items):\n    return items[1]\n\n\ndef wrap(item):\n    label = str(item)\n    return [label]\n";
-  project(s, calc, suite("assertEqual(first(wrap(1)), 'one')"));
-  const firstLine = async (prompt: string) => {
+  project(s, calc, suite("assertEqual(first(wrap(1)), '1')"));
+  for (const [hint, expected] of [["", 2], [" Look at calc.py:6", 6]] as const) {
+    s.write({ "calc.py": calc });
     servePrefill(s, () => undefined);
-    const { driver } = await s.turn(prompt);
-    return driver.all("search.progress").find(({ candidate }) => candidate)!.candidate!.line;
-  };
-  assert.equal(await firstLine("The tests fail"), 2);
-  assert.equal(await firstLine("The tests fail. Look at calc.py:6"), 6);
+    const { driver } = await s.turn(`The tests fail.${hint}`);
+    assert.equal(driver.all("search.progress").find(({ candidate }) => candidate)!.candidate!.line, expected);
+    assert.equal(s.read("calc.py"), calc.replace("[1]", "[0]"));
+  }
 });
+
+scenario("a moved boundary is preferred to a larger change of the same line", async (s) => {
+  const calc = "def is_full(count):\n    return count > 9\n";
+  project(s, calc, suite("assertTrue(is_full(9))"));
+  serveGuided(s, [block(calc.replace(">", "=="))], ["change", "yes"]);
+  await s.turn("The tests fail");
+  assert.equal(s.read("calc.py"), calc.replace(">", ">="));
+});
+
+anyScenario("Node's runner starts only the failing test's file, also in a package's folder", async (s) => {
+  const test = (body: string) => `require("node:test")("adds", () => { ${body} });\n`;
+  s.write({ "pkg/test/a.test.js": test("throw new Error('no');"), "pkg/test/b.test.js": test("") });
+  const command = "cd pkg && node --test --test-reporter=tap";
+  const { stdout } = await s.spawn(["sh", "-c", command]).done;
+  assert.match(stdout, /^# tests 2$/m);
+  const selector = new TestSelector(() => ({ TMPDIR: s.root }));
+  Object.assign(s.env, selector.select("test", ["adds"], { command, output: stdout.replaceAll(`${s.cwd}/`, "") }));
+  assert.match((await s.spawn(["sh", "-c", command]).done).stdout, /^# tests 1\n[^]*^# fail 1$/m);
+}, !isInstalled("node"));

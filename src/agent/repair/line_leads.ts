@@ -5,7 +5,8 @@ import type { Origin } from "./candidate.ts";
 import type { Guesses } from "./guesses.ts";
 import { type Complete, openIndent, type SitePrompts } from "./prompts.ts";
 import type { Lead, Step } from "./schedule.ts";
-import type { Site, SuspectLine } from "./sites.ts";
+import type { Site } from "./sites.ts";
+import type { SuspectLine } from "./suspect_lines.ts";
 import { firstStatement, NOT_CODE, opens, readingsOf } from "./statements.ts";
 
 /** A place at which the model is asked for a statement, and the way in which it is asked. */

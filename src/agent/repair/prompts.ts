@@ -4,7 +4,8 @@ import { commentLines } from "../../context/locate/units.ts";
 import type { Completion, CompletionRequest } from "../../providers/completion.ts";
 import { indentOf } from "../../tools/edits/splice.ts";
 import { fenced } from "../../util/text.ts";
-import { bodyStart, type Site } from "./sites.ts";
+import type { Site } from "./sites.ts";
+import { bodyStart } from "./suspect_lines.ts";
 
 /** If the rest of the file is no longer than this, it is shown too. */
 const MAX_SURROUNDINGS = 1200;

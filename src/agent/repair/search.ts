@@ -192,10 +192,10 @@ export class RepairSearch {
       if (await passes({ ...winner, edits: fewer, isSlow: false })) edits = fewer;
     }
     const size = sizeOf(edits, linesOf);
+    // A smaller mutation would more likely be a coincidence, but moving a boundary affects only one value.
     const smaller = schedule.candidates
-      .filter((other) =>
-        other.origin !== "mutation" && other.edits.every((one) => edits.some((edit) => overlaps(edit, one)))
-      )
+      .filter(({ origin, kind }) => origin !== "mutation" || kind === "boundary")
+      .filter((other) => other.edits.every((one) => edits.some((edit) => overlaps(edit, one))))
       .map((other) => ({ other, size: sizeOf(other.edits, linesOf) })).filter((one) => one.size < size)
       .sort((a, b) => a.size - b.size);
     for (const { other } of isRepeated && edits.length > 1 ? [] : smaller) if (await passes(other)) return other.edits;

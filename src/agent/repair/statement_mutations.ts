@@ -4,7 +4,8 @@ import { termsIn } from "../../context/tokenizer.ts";
 import { indentOf } from "../../tools/edits/splice.ts";
 import type { Candidate, Edit } from "./candidate.ts";
 import { type MutationKind, shareOf } from "./mutation_kinds.ts";
-import type { Site, SuspectLine } from "./sites.ts";
+import type { Site } from "./sites.ts";
+import type { SuspectLine } from "./suspect_lines.ts";
 import { LEAVES } from "./statements.ts";
 import { isStatement, isVariable, nodesIn, statementsOf } from "./syntax_nodes.ts";
 
@@ -51,12 +52,11 @@ function openingsFor(first: Node | undefined, { path, lines }: Site, root: Node,
     const terms = termsIn(text);
     return Math.sqrt(uses) * (0.2 + terms.filter((term) => words.has(term)).length / (terms.length + 1));
   };
-  return [...Map.groupBy(usable, (text) => text)]
-    // Any other statement that only one function starts with is that function's own work.
-    .filter(([text, { length }]) => length > 1 || /^\s*if\b/.test(text)).map(([text, { length }]) => ({
-      text,
-      score: score(text, length),
-    }))
+  // Unless it is a check, a statement that only one function starts with is that function's own work.
+  const shared = [...Map.groupBy(usable, (text) => text)].filter(([text, uses]) =>
+    uses.length > 1 || /^\s*if\b/.test(text)
+  );
+  return shared.map(([text, uses]) => ({ text, score: score(text, uses.length) }))
     .sort((a, b) => b.score - a.score).slice(0, OPENING.tried)
     .map(({ text }) => ({ path, start: row, end: row, lines: text.split("\n") }));
 }

@@ -63,16 +63,15 @@ export async function readFailure(project: ProjectCode, { output }: TestFailure)
   return { tests: innermost.slice(0, MAX_TESTS), frames, message: lines.join("\n") };
 }
 
-/** The lines of source code that the request names, as in `cart.py:12`. Those of a pasted failure do not count. */
+/** The lines of source code that the request names, as in `cart.py:12`. Those in the failure may just be pasted. */
 export async function linesNamedIn(
   project: ProjectCode,
   request: string,
   { frames }: FailureReport,
 ): Promise<ProjectFrame[]> {
-  const named = (await projectFrames(project, request.split(/\r?\n/))).filter(({ path }) => !isTestCode(path));
-  const isPasted = ({ path, line }: ProjectFrame): boolean =>
-    named.length > 1 && frames.some((frame) => frame.path === path && frame.line === line);
-  return named.every(isPasted) ? [] : named;
+  return (await projectFrames(project, request.split(/\r?\n/))).filter(({ path, line }) =>
+    !isTestCode(path) && !frames.some((frame) => frame.path === path && frame.line === line)
+  );
 }
 
 /** Rust keeps its unit tests in the source file. */

@@ -1,7 +1,7 @@
 // Records the lines that each test executes under Node. See ../trace_tests.ts.
 const { createHook } = require("node:async_hooks");
 const { EventEmitter } = require("node:events");
-const { openSync, writeSync } = require("node:fs");
+const { existsSync, openSync, writeSync } = require("node:fs");
 const Module = require("node:module");
 const { basename, join } = require("node:path");
 const process = require("node:process");
@@ -164,6 +164,17 @@ function addFilters() {
   if (plan.only === "test") process.argv.push(`--testNamePattern=(?:${titles.join("|")})$`);
 }
 
+/** Node's runner starts a process for each file, which takes time even if that process exits at once. */
+function nameFailingFiles() {
+  const printed = plan.report.match(/[^\s('"]+\.[cm]?[jt]sx?(?=:\d)/g) ?? [];
+  const files = printed.filter((path) => plan.breakpoints.some(({ file }) => path.endsWith(file))).flatMap((path) => {
+    // The command may have changed to a package's folder.
+    const parts = path.split("/").filter(Boolean);
+    return parts.map((_, index) => parts.slice(index).join("/")).find((rest) => existsSync(rest)) ?? [];
+  });
+  if (files.length) process.argv.splice(1, Infinity, ...new Set(files));
+}
+
 /** Skips what the plan does not select: other tests, or with Node's own runner only other files. */
 function select(script) {
   if (/^(?:jest|vitest)(?:\.m?js)?$/.test(basename(script))) return addFilters();
@@ -185,6 +196,7 @@ function select(script) {
 function main() {
   const script = process.argv[1] ?? "";
   if (OTHER_TOOL.test(basename(script))) return;
+  if (process.execArgv.includes("--test") && !process.env.NODE_TEST_CONTEXT && !plan.isQuick) nameFailingFiles();
   if (plan.only) return select(script);
   if (process.env.NODE_TEST_CONTEXT && !process.env.KOLK_TRACED_TEST && isSkipped(script)) process.exit(0);
   const recorder = new Recorder();
