@@ -559,3 +559,22 @@ anyScenario("Node's runner starts only the failing test's file, also in a packag
   Object.assign(s.env, selector.select("test", ["adds"], { command, output: stdout.replaceAll(`${s.cwd}/`, "") }));
   assert.match((await s.spawn(["sh", "-c", command]).done).stdout, /^# tests 1\n[^]*^# fail 1$/m);
 }, !isInstalled("node"));
+
+scenario("an unlikely mutation that passes is shown, and applied only if the user wants it", async (s) => {
+  const calc = "def double(n):\n    size = abs(n)\n    return size + 2\n";
+  const prompt = "The tests fail. The bug is at calc.py:2";
+  project(s, calc, suite("assertEqual([double(4), double(5)], [8, 10])"));
+  servePrefill(s, () => undefined);
+  const { code, stdout } = await s.prompt(prompt, "-P", "full-auto");
+  assert.deepEqual([code, s.read("calc.py")], [1, calc]);
+  assert.match(
+    stdout,
+    /by coincidence:\n```\ncalc.py:3\n- +return size \+ 2\n\+ +return size \* 2\n```\nIt was not applied/,
+  );
+
+  const driver = await s.open({ attended: true });
+  const ended = driver.turn(prompt);
+  const { id } = await driver.next("question.asked");
+  await driver.session.send({ type: "question.answer", data: { id, answer: "Apply it" } });
+  assert.deepEqual([(await ended).check?.state, s.read("calc.py")], ["green", calc.replace("+", "*")]);
+});

@@ -20,8 +20,9 @@ import { adjustmentsOf } from "./mutations.ts";
 import type { Reproduction } from "./reproducer.ts";
 import { Schedule } from "./schedule.ts";
 import { NoMoreRuns, ScratchProject } from "./scratch_project.ts";
+import { BY_TRIAL } from "./screening.ts";
 import { type Fix, RepairSearch } from "./search.ts";
-import { callsFor, describeMiss, offerToKeep, searchReply } from "./search_reply.ts";
+import { acceptsGuess, callsFor, describeGuess, describeMiss, offerToKeep, searchReply } from "./search_reply.ts";
 import type { RepairerDeps } from "./services.ts";
 import { describeSite, findSites, type Site } from "./sites.ts";
 import { SourceFiles } from "./source_files.ts";
@@ -75,9 +76,11 @@ export class Repairer {
     const { red, reproduction } = request;
     const { found, search } = await this.#searchInCopy(request) ?? {};
     if (!search) return undefined;
+    const guess = found?.doubt === BY_TRIAL ? describeGuess(found.edits, this.#source.linesOf) : undefined;
+    const isWanted = !guess || (!reproduction && !this.#source.saved.length && await acceptsGuess(turn, guess));
     const { saved } = this.#source;
-    if (found && !saved.length) {
-      if (found.doubt) {
+    if (found && isWanted && !saved.length) {
+      if (found.doubt && !guess) {
         turn.emit("notice", { message: `The best fix may only satisfy the tests, because ${found.doubt}.` });
       }
       const test = reproduction && !files.exists(reproduction.file.path)
@@ -90,7 +93,7 @@ export class Repairer {
     // A search takes minutes, in which the user may have fixed the bug, in any file.
     const now = await verifier.runAgain(red);
     if (now.passed) return this.#say(request, `\`${red.command}\` passes now, so the search has changed nothing.`);
-    if (!saved.length) return await this.#reportMiss(request, search);
+    if (!saved.length) return await this.#reportMiss(request, search, guess);
     if (restarts === MAX_RESTARTS) return undefined;
     turn.emit("notice", { message: `${listed(saved)} changed during the search, so it starts again.` });
     return await new Repairer(turn, services, deps, restarts + 1).repair({ red: now, text: request.text });
@@ -199,21 +202,23 @@ export class Repairer {
     } finally {
       writer.reportUsage();
       state.candidates += search.tested;
-      if (signal.aborted) turn.emit("notice", { message: describeMiss(search.tested, [...this.#visited], false) });
+      if (signal.aborted) turn.emit("notice", { message: describeMiss(search.tested, [...this.#visited]) });
     }
   }
 
   async #reportMiss(
     request: RepairRequest,
     { tested, partial }: RepairSearch,
+    guess: string | undefined,
   ): Promise<ParsedReply> {
     const { turn, deps: { verifier } } = this;
     const { red, text: prompt } = request;
     // Nonsense often makes some tests pass, so it counts only if they are the ones that the user asked about.
     const asked = mentionedAmong(failureNames(red.output), prompt);
-    const isProgress = !!partial && asked.length > 0 &&
+    const isProgress = !guess && !!partial && partial.doubt !== BY_TRIAL && asked.length > 0 &&
       !failureNames(partial.run.output).some((name) => asked.includes(name));
-    const text = describeMiss(tested, [...this.#visited], isProgress);
+    const best = isProgress ? "The best fixes only some of the tests." : guess && `${guess}\nIt was not applied.`;
+    const text = describeMiss(tested, [...this.#visited], best);
     if (!turn.state.steering.length) verifier.stopRetrying();
     if (!isProgress) reportCheck(turn, { state: "red", command: red.command });
     return this.#say(request, text, isProgress ? await this.#callsFor(partial.edits) : []);

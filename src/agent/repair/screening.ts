@@ -37,6 +37,7 @@ const NEXT_BRANCH = /^\s*(?:[})\]]|case\b|default\b|else\b|end\b|#|\/\/|$)/;
 const MAX_REMOVED = 3;
 /** About this share of wrong mutations pass a library's tests, so a less likely one that passes is probably wrong too. */
 const COINCIDENCE = 0.001;
+export const BY_TRIAL = "it was found by trial, at an unlikely place";
 
 /** Returns why the edits are no real fix, or undefined if nothing speaks against them. */
 export function objectionTo(edits: readonly Edit[], linesOf: LinesOf, evidence: Evidence): string | undefined {
@@ -59,7 +60,7 @@ export function doubtAbout({ edits, origin, chance }: Candidate, linesOf: LinesO
   const { added, removed } = textsOf(edits, linesOf);
   if (!codeLines(added)) return "it only removes code";
   if (RAISES.test(removed) && !RAISES.test(added)) return "it only removes an error";
-  return origin === "mutation" && chance < COINCIDENCE ? "it was found by trial, at an unlikely place" : undefined;
+  return origin === "mutation" && chance < COINCIDENCE ? BY_TRIAL : undefined;
 }
 
 function textsOf(edits: readonly Edit[], linesOf: LinesOf): { added: string; removed: string } {

@@ -15,7 +15,7 @@ import {
 import type { CandidateJudge, Verdict } from "./judge.ts";
 import { isArbitrary } from "./mutation_kinds.ts";
 import type { Schedule, Step } from "./schedule.ts";
-import { doubtAbout, type Evidence, objectionTo } from "./screening.ts";
+import { BY_TRIAL, doubtAbout, type Evidence, objectionTo } from "./screening.ts";
 
 export interface SearchDeps {
   judge: CandidateJudge;
@@ -101,14 +101,15 @@ export class RepairSearch {
     const isWorthless = isUnconfirmed && isArbitrary(candidate.kind);
     const edits = verdict.kind === "passed" && !isWorthless ? await this.#smallest(candidate) : candidate.edits;
     const inherited = this.partial?.edits.some((edit) => edits.includes(edit)) ? this.partial.doubt : undefined;
-    const doubt = isUnconfirmed ? UNCONFIRMED : doubtAbout({ ...candidate, edits }, linesOf) ?? inherited;
+    const doubts = [doubtAbout({ ...candidate, edits }, linesOf), inherited, isUnconfirmed ? UNCONFIRMED : undefined];
+    const [doubt] = doubts.sort((a, b) => gravityOf(b) - gravityOf(a));
     if (verdict.kind === "passed" && !doubt) return { edits };
     if (doubt) this.#learnFrom(candidate);
     // If the model comes to the same change by itself, it is no coincidence.
     if (doubt && candidate.origin === "mutation") this.#awaitingModel.add(fingerprint(edits, linesOf));
     if (isWorthless) return undefined;
     if (verdict.kind === "progress") await this.#keepProgress({ edits, doubt, run: verdict.run });
-    else if (!this.#doubtful || (this.#doubtful.doubt === UNCONFIRMED && !isUnconfirmed)) {
+    else if (!this.#doubtful || gravityOf(doubt) < gravityOf(this.#doubtful.doubt)) {
       const { givesUpAt = Math.max(0, secondsLeft() - SECONDS_FOR_BETTER) } = this.#doubtful ?? {};
       this.#doubtful = { edits, doubt, givesUpAt };
     }
@@ -201,6 +202,10 @@ export class RepairSearch {
     for (const { other } of isRepeated && edits.length > 1 ? [] : smaller) if (await passes(other)) return other.edits;
     return edits;
   }
+}
+
+function gravityOf(doubt: string | undefined): number {
+  return [UNCONFIRMED, BY_TRIAL].indexOf(doubt ?? "") + 1;
 }
 
 /** A file that the grammar cannot read as it is gives no verdict. */

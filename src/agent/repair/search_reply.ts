@@ -2,13 +2,14 @@
 import { editBetween } from "../../merge/merge.ts";
 import { noUsage } from "../../protocol/outcome.ts";
 import type { RawCall } from "../../providers/model.ts";
-import { listed, plural } from "../../util/text.ts";
+import { fenced, listed, plural } from "../../util/text.ts";
 import type { ParsedReply } from "../parsed_reply.ts";
 import type { Turn } from "../turn.ts";
 import { applyEdits, type Edit, type LinesOf, pathsOf } from "./candidate.ts";
 import type { Reproduction } from "./reproducer.ts";
 
 const KEEP = "Keep it";
+const APPLY = "Apply it";
 
 export function searchReply(text: string, calls: RawCall[]): ParsedReply {
   return { text, reasoning: "", calls, cutOff: false, usage: noUsage(), unclear: false, isFromSearch: true };
@@ -25,9 +26,25 @@ export function callsFor(edits: readonly Edit[], linesOf: LinesOf): RawCall[] {
   });
 }
 
-export function describeMiss(tested: number, sites: readonly string[], isProgress: boolean): string {
+/** `best` is a sentence about the best candidate, if there is one. */
+export function describeMiss(tested: number, sites: readonly string[], best?: string): string {
   const looked = `kolk tested ${plural(tested, "candidate")}${sites.length ? ` in ${listed(sites, 5)}` : ""}`;
-  return isProgress ? `${looked}. The best fixes only some of the tests.` : `${looked}, and none passed.`;
+  return best ? `${looked}. ${best}` : `${looked}, and none passed.`;
+}
+
+/** Shows a change that was found by trial. */
+export function describeGuess(edits: readonly Edit[], linesOf: LinesOf): string {
+  const diff = edits.flatMap(({ path, start, end, lines }) => [
+    `${path}:${start + 1}`,
+    ...linesOf(path).slice(start, end).map((line) => `-${line}`),
+    ...lines.map((line) => `+${line}`),
+  ]);
+  return `This change makes the tests pass, but probably by coincidence:\n${fenced(diff.join("\n"))}`;
+}
+
+/** In real libraries, such a change is nearly always wrong, so only the user can decide to apply it. */
+export async function acceptsGuess({ user, signal }: Turn, guess: string): Promise<boolean> {
+  return await user?.choose(`${guess}\nApply it anyway?`, ["No", APPLY], signal) === APPLY;
 }
 
 /** Returns the call that saves a reproduction, if the user wants it. */
