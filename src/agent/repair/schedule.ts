@@ -27,6 +27,8 @@ const CHARACTERS_PER_TOKEN = 3.3;
 const READING_SPEEDUP = 5;
 /** Other leads will use most of a prompt too, so each bears only this share of its cost. */
 const READING_SHARE = 0.5;
+/** Nearly every candidate that times out would never end. */
+const SLOW_BUT_RIGHT = 0.01;
 const FAVOR = { factor: 5, lines: 2 };
 /** What each step leaves of the chances of those like it: leads with its topic, or mutations of its kind. */
 const EACH_REPEAT = { lead: 0.8, mutation: 0.97 };
@@ -64,7 +66,7 @@ export class Schedule {
     this.#steps.forEach((step, index) => {
       const lead = "edits" in step ? undefined : step;
       const chance = step.chance * EACH_REPEAT[lead ? "lead" : "mutation"] ** (this.#followed.get(topicOf(step)) ?? 0) *
-        (this.#isFavored(step) ? FAVOR.factor : 1);
+        (this.#isFavored(step) ? FAVOR.factor : 1) * ("edits" in step && step.isSlow ? SLOW_BUT_RIGHT : 1);
       const least = testSeconds + this.#seconds(lead?.tokens ?? 0);
       if (chance / least <= bestRate) return;
       const reading = this.#seconds(this.#readingCost(lead?.text ?? ""));

@@ -41,8 +41,6 @@ export interface Fix {
 const MINIMUM_RATE = 0.00015;
 /** How many more candidates may be tested to find a smaller fix. */
 const MAX_REDUCTIONS = 12;
-/** Nearly every candidate that times out would never end. */
-const SLOW_BUT_RIGHT = 0.01;
 /** How long the search goes on after a doubtful fix. */
 const SECONDS_FOR_BETTER = 40;
 const UNCONFIRMED = "they pass as well with that code disabled";
@@ -82,7 +80,7 @@ export class RepairSearch {
       const verdict = await this.#test(candidate);
       if (verdict?.kind === "failed") this.#failed.push(step);
       if (verdict?.kind === "timed out" && !step.isSlow) {
-        schedule.add([{ ...candidate, isSlow: true, chance: step.chance * SLOW_BUT_RIGHT }]);
+        schedule.add([{ ...candidate, isSlow: true }]);
       }
       if (verdict?.kind === "near miss") {
         this.#learnFrom(candidate);
