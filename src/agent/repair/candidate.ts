@@ -103,7 +103,7 @@ export function sizeOf(edits: readonly Edit[], linesOf: LinesOf): number {
 }
 
 /**
- * Repeats a one-line fix wherever its file has the same line, or else the same code after the same name. Returns undefined
+ * Repeats a one-line fix wherever its file has the same code after the same name, or else the same line. Returns undefined
  * if there is no such place.
  */
 export function repeated([edit, another]: readonly Edit[], linesOf: LinesOf): Edit[] | undefined {

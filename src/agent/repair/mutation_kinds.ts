@@ -1,5 +1,5 @@
 /** For each kind of mutation, the share of the bugs on a line that it fixes. */
-export const SHARES = {
+const SHARES = {
   boundary: 0.05,
   operator: 0.05,
   constant: 0.06,

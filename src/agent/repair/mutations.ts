@@ -31,7 +31,7 @@ export async function mutationsOf(site: Site, report: string, related = ""): Pro
       ...borrowed.mutate(node),
       ...isMissing ? [...presenceChecks(node, language), ...fallbacks(node, language)] : [],
     ]);
-    return [...inLine, ...statementMutations(site, root, report)];
+    return [...inLine, ...statementMutations(site, root, nodes, report)];
   }) ?? [];
   return candidates.filter(({ chance }) => chance > 0);
 }
@@ -45,11 +45,12 @@ export async function adjustmentsOf(miss: Candidate, file: SourceFile, output: s
   if (!edit || another || (origin === "mutation" && kind !== "opening") || adjustments === MAX_ADJUSTMENTS) return [];
   const lines = applyEdits(file.path, file.lines, [edit]);
   const text = lines.join("\n");
+  const isMissing = MISSING_VALUE.test(output);
   const changes = (await parserFor(file.path, text))?.withTree(text, (root) => {
     const nodes = nodesIn(root, edit.start, edit.start + edit.lines.length - 1);
     return candidatesAt({ ...file, lines }, nodes, () => 1, (node) => [
       ...slipsAt(node, new Map()).filter(({ kind }) => kind === "boundary"),
-      ...MISSING_VALUE.test(output) ? presenceChecks(node, file.language) : [],
+      ...isMissing ? presenceChecks(node, file.language) : [],
     ]);
   }) ?? [];
   return changes.map(({ edits: [change], chance }) => ({

@@ -100,7 +100,7 @@ async function siteOf(region: Region, project: ProjectCode, evidence: Evidence):
   const isComment = commentLines(lines.slice(from - 1, last));
   const code = Array.from({ length: last - first + 1 }, (_, index) => first + index)
     .filter((line) => /\w/.test(lines[line - 1] ?? "") && !isComment[line - from]);
-  const suspects = weighLines(code, { text, outline, definition }, evidence);
+  const suspects = weighLines(code, { text, lines, outline, definition }, evidence);
 
   const functions = outline.definitions.filter((one) =>
     one.kind === "function" && first <= one.first && one.first <= last && one.first < one.last

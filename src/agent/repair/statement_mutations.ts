@@ -7,17 +7,17 @@ import { type MutationKind, shareOf } from "./mutation_kinds.ts";
 import type { Site } from "./sites.ts";
 import type { SuspectLine } from "./suspect_lines.ts";
 import { LEAVES } from "./statements.ts";
-import { isStatement, isVariable, nodesIn, statementsOf } from "./syntax_nodes.ts";
+import { isStatement, isVariable, statementsOf } from "./syntax_nodes.ts";
 
 const FUNCTION = /^(?:function|method)_(?:definition|declaration|item|expression)$|^(?:arrow_function|method)$/;
 const DECLARATION = /declaration|definition/;
 /** How many statements at the start of a function count as its opening, how long one may be, and how many are tried. */
 const OPENING = { statements: 2, lines: 4, tried: 4 };
 
-/** `root` is the tree of the site's file, and `report` describes the failure. */
-export function statementMutations(site: Site, root: Node, report: string): Candidate[] {
-  const { path, suspects, openings, range: [first, last] } = site;
-  const statements = nodesIn(root, first - 1, last - 1).filter(isStatement);
+/** `root` is the tree of the site's file, `nodes` are the site's own, and `report` describes the failure. */
+export function statementMutations(site: Site, root: Node, nodes: readonly Node[], report: string): Candidate[] {
+  const { path, suspects, openings } = site;
+  const statements = nodes.filter(isStatement);
   const at = (line: number): Node | undefined => statements.find(({ startPosition }) => startPosition.row === line - 1);
   const deletion = (line: number): Edit => ({ path, start: line - 1, end: line, lines: [] });
   const candidates = (kind: MutationKind, { chance }: SuspectLine, edits: Edit[]): Candidate[] =>
@@ -42,7 +42,8 @@ function openingsFor(first: Node | undefined, { path, lines }: Site, root: Node,
   if (!first || !owner) return [];
   const { row } = first.startPosition;
   const indent = indentOf(lines[row]!);
-  const usable = root.descendantsOfType(owner.type).flatMap((other) => openingOf(other, owner))
+  const [own, result] = [parametersOf(owner), resultOf(owner)];
+  const usable = root.descendantsOfType(owner.type).flatMap((other) => openingOf(other, own, result))
     .map(({ startPosition: from, endPosition: to }) =>
       lines.slice(from.row, to.row + 1).map((line) => indent + line.slice(from.column)).join("\n")
     ).filter((text) => !owner.text.includes(text.trim()));
@@ -61,10 +62,9 @@ function openingsFor(first: Node | undefined, { path, lines }: Site, root: Node,
     .map(({ text }) => ({ path, start: row, end: row, lines: text.split("\n") }));
 }
 
-/** The first statements of `other` that would make sense at the start of `owner`. */
-function openingOf(other: Node, owner: Node): Node[] {
+/** The first statements of `other` that would make sense in a function with the parameters `own` and this result. */
+function openingOf(other: Node, own: ReadonlySet<string>, result: string | undefined): Node[] {
   const body = other.childForFieldName("body");
-  const own = parametersOf(owner);
   let theirs = parametersOf(other);
   return (body ? statementsOf(body) : []).slice(0, OPENING.statements).filter((statement) => {
     const { type, text } = statement;
@@ -72,7 +72,7 @@ function openingOf(other: Node, owner: Node): Node[] {
     const used = variables.intersection(theirs);
     theirs = theirs.union(variables);
     if (DECLARATION.test(type) || LEAVES.test(text) || text.split("\n").length > OPENING.lines) return false;
-    if (/\breturn\b/.test(text) && resultOf(other) !== resultOf(owner)) return false;
+    if (/\breturn\b/.test(text) && resultOf(other) !== result) return false;
     // A new variable that nothing reads has no effect.
     const assigned = /^(\w+)[\w, ]*=/.exec(text)?.[1];
     return used.size > 0 && used.isSubsetOf(own) && (!assigned || own.has(assigned));

@@ -25,10 +25,14 @@ const WEIGHT = { notExecuted: 0.03, signature: 0.15, inTraceback: 4, named: 50, 
 /** `code` has the numbers of the lines of code, which belong to `definition`. Their chances add up to 1. */
 export function weighLines(
   code: readonly number[],
-  { text, outline, definition }: { text: string; outline: Outline; definition: Definition | undefined },
+  { text, lines, outline, definition }: {
+    text: string;
+    lines: readonly string[];
+    outline: Outline;
+    definition: Definition | undefined;
+  },
   evidence: Evidence,
 ): SuspectLine[] {
-  const lines = text.split("\n");
   const isTraced = code.some((line) => evidence.executed.has(line));
   const weights = code.map((line) => {
     const inner = definitionAt(outline, line);
